@@ -1,0 +1,96 @@
+// 64-bit counters of pulses and of amounts, any of which may count in every cycle.
+//
+// Only a counter's low bits are flip-flops: enough of them not to go round in one lap of a sweep.
+// The sweep visits one counter a cycle, and carries its progress into a total in RAM.
+//
+// A read waits for the sweep's next visit, so it sees every earlier event, and takes at most five
+// cycles more than there are counters. But the high word of the counter whose low word was just
+// read comes at once, from that same visit.
+module sluice_counters #(
+    parameter int     PULSES     = 4,  // counters 0 and up
+    parameter int     AMOUNTS    = 4,  // counters PULSES and up
+    parameter longint COUNT_FROM = 0,
+    localparam int    COUNT      = PULSES + AMOUNTS,
+    localparam int    INDEX_W    = $clog2(COUNT)
+) (
+    input  logic                     clk,
+    input  logic                     rst,
+    input  logic [PULSES-1:0]        pulses,
+    input  logic [AMOUNTS-1:0][31:0] amounts,
+    input  logic                     read,        // for one cycle
+    input  logic [INDEX_W-1:0]       read_index,  // held, like read_high, until word_valid
+    input  logic                     read_high,
+    output logic                     word_valid,  // for one cycle
+    output logic [31:0]              word
+);
+  localparam int PULSE_W = $clog2(COUNT + 1);
+  localparam int AMOUNT_W = 32 + PULSE_W;
+
+  if (COUNT < 4) begin : g_too_few
+    $fatal(1, "sluice_counters needs 4 counters, or a total would be fetched before it is stored");
+  end
+
+  logic [PULSE_W-1:0]  pulse_sums[PULSES];
+  logic [AMOUNT_W-1:0] amount_sums[AMOUNTS];
+
+  for (genvar i = 0; i < PULSES; i++) begin : g_pulse
+    always_ff @(posedge clk) begin
+      if (rst) pulse_sums[i] <= PULSE_W'(COUNT_FROM);
+      else if (pulses[i]) pulse_sums[i] <= pulse_sums[i] + 1'b1;
+    end
+  end
+
+  for (genvar i = 0; i < AMOUNTS; i++) begin : g_amount
+    always_ff @(posedge clk) begin
+      amount_sums[i] <= rst ? AMOUNT_W'(COUNT_FROM) : amount_sums[i] + AMOUNT_W'(amounts[i]);
+    end
+  end
+
+  // The sweep's stages: fetch a sum and its total, subtract, add, store.
+  logic [INDEX_W-1:0] fetch_index, subtract_index, add_index, store_index;
+  logic first_lap, subtract_first_lap, subtract_is_amount;
+  logic [PULSE_W-1:0] pulse_sum;
+  logic [AMOUNT_W-1:0] amount_sum, progress;
+  logic [63:0] totals[COUNT];
+  logic [63:0] fetched, old_total, new_total;
+  logic [63:0] known;
+  assign known = subtract_first_lap ? COUNT_FROM : fetched;
+
+  always_ff @(posedge clk) begin
+    fetch_index <= fetch_index + 1'b1;
+    if (fetch_index == INDEX_W'(COUNT - 1)) {fetch_index, first_lap} <= '0;
+    if (rst) {fetch_index, first_lap} <= {INDEX_W'(0), 1'b1};
+    {subtract_index, add_index, store_index} <= {fetch_index, subtract_index, add_index};
+
+    subtract_first_lap <= first_lap;
+    subtract_is_amount <= fetch_index >= INDEX_W'(PULSES);
+    pulse_sum <= pulse_sums[$clog2(PULSES)'(fetch_index)];
+    amount_sum <= amount_sums[$clog2(AMOUNTS)'(fetch_index - INDEX_W'(PULSES))];
+    fetched <= totals[fetch_index];
+
+    old_total <= known;
+    if (subtract_is_amount) progress <= amount_sum - known[AMOUNT_W-1:0];
+    else progress <= {32'd0, pulse_sum - known[PULSE_W-1:0]};
+
+    new_total <= old_total + 64'(progress);
+
+    totals[store_index] <= new_total;
+  end
+
+  logic waiting, latched, hit;
+  logic [2:0] wanted;  // follows the visit to read_index through the stages
+  logic [INDEX_W-1:0] latched_index;
+  logic [63:0] total;
+
+  assign hit  = read_high && latched && latched_index == read_index;
+  assign word = read_high ? total[63:32] : total[31:0];
+
+  always_ff @(posedge clk) begin
+    wanted <= {wanted[1:0], waiting && fetch_index == read_index};
+    if (fetch_index == read_index) waiting <= 1'b0;
+    if (read) {waiting, latched, latched_index} <= {!hit, !read_high, read_index};
+    if (wanted[2]) total <= new_total;
+    word_valid <= wanted[2] || (read && hit);
+    if (rst) {waiting, latched, wanted, word_valid} <= '0;
+  end
+endmodule

@@ -1,0 +1,18 @@
+// The register bus, which carries one access at a time. The master raises request.valid for one
+// cycle and holds the other members until the slave raises response.valid, also for one cycle.
+// Every request is answered, one cycle later at the earliest.
+package sluice_regbus_pkg;
+  typedef struct packed {
+    logic        valid;
+    logic        write;
+    logic [15:0] address;  // in bytes, a multiple of 4
+    logic [31:0] data;
+    logic [3:0]  strobe;   // the bytes of data to write
+  } request_t;
+
+  typedef struct packed {
+    logic        valid;
+    logic        error;  // nothing is at that address, or it cannot be written
+    logic [31:0] data;
+  } response_t;
+endpackage
