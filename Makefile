@@ -1,0 +1,69 @@
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/sluice
+export PATH := $(CACHE)/tools/bin:$(PATH)
+
+PRESETS := $(basename $(notdir $(wildcard hw/presets/*.f)))
+PRESET ?= $(PRESETS)
+ifneq ($(filter-out $(PRESETS),$(PRESET)),)
+$(error there is no preset $(filter-out $(PRESETS),$(PRESET)): choose from $(PRESETS))
+endif
+NETLISTS := $(PRESET:%=build/synth/%.json)
+
+GOLANGCI_VERSION := v2.15.0
+GOLANGCI_DIR := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)
+
+.PHONY: help demo test lint lint-generated lint-rtl lint-go generate synth bench install clean
+.PHONY: sim-tools synth-tools
+.DELETE_ON_ERROR:
+
+help: ## List these targets
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "make %-9s %s\n", $$1, $$2 }' Makefile
+
+demo: sim-tools ## Stream frames through the simulated core into host memory
+	go run ./cmd/fpgactl demo
+
+test: sim-tools ## Run every test, those of the host packages with the race detector
+	CGO_ENABLED=1 go test -race ./host/...
+	go test -timeout 30m $$(go list ./... | grep -v "^$$(go list -m)/host\(/\|$$\)")
+
+lint: lint-generated lint-rtl lint-go ## Check the generated files, the RTL and the Go code
+
+lint-generated:
+	go run ./internal/regsgen -check
+
+lint-rtl: sim-tools
+	for preset in $(PRESET); do \
+	  verilator --lint-only -Wall --top-module sluice_core -F hw/sluice.f -f hw/presets/$$preset.f || exit; \
+	done
+
+lint-go:
+	@test -x "$(GOLANGCI_DIR)/golangci-lint" || { \
+	  echo "Installing golangci-lint $(GOLANGCI_VERSION) into $(GOLANGCI_DIR)" >&2; \
+	  GOBIN="$(GOLANGCI_DIR)" CGO_ENABLED=0 go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_VERSION); }
+	go vet ./...
+	"$(GOLANGCI_DIR)/golangci-lint" run
+
+generate: ## Rewrite the files that come from hw/registers.yaml
+	go generate ./...
+
+synth: $(NETLISTS) ## Synthesise each preset, or PRESET=NAME, and report its area and logic depth
+	@go run ./internal/netlist/report $(NETLISTS)
+
+build/synth/%.json: hw/presets/%.f hw/sluice.f scripts/synth.ys $(wildcard hw/rtl/*.sv hw/rtl/*/*.sv) | synth-tools
+	@mkdir -p $(@D)
+	yosys -q -w 'Resizing cell port' -l build/synth/$*.log \
+	  -p 'read_slang --top sluice_core -F hw/sluice.f -f $<; script scripts/synth.ys; write_json $@'
+
+bench: synth sim-tools ## Measure throughput, latency, logic depth and simulation speed
+	go run ./internal/bench
+
+install: ## Install fpgactl with go install
+	go install ./cmd/fpgactl
+
+clean: ## Remove build/. Installed tools and cached simulators stay
+	rm -rf build fpgactl
+
+sim-tools:
+	@sh scripts/tools.sh sim
+
+synth-tools:
+	@sh scripts/tools.sh yosys
