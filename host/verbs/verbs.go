@@ -1,0 +1,173 @@
+// Package verbs is RDMA for Go: registered memory, queue pairs, completion queues and the
+// connection manager, behind interfaces that every provider implements.
+//
+// A [Provider] opens a [Domain], which makes all else. The active side makes a [QP], posts its
+// first receives and calls Connect. The passive side takes a [Request] from a [Listener] and
+// accepts it on a QP.
+//
+// Every method is safe for concurrent use. A method blocks only if it takes a context or says so,
+// and then only in the provider's [Clock.Wait]. The others may be called from a timer. Close may
+// be called more than once.
+//
+// Only this module implements the interfaces other than Clock and Timer, so they may gain
+// methods. Structs may gain fields, so fill them by name.
+package verbs
+
+import (
+	"context"
+	"net/netip"
+	"time"
+
+	"github.com/sluice-rdma/sluice/internal/sealed"
+)
+
+// Provider is an implementation of RDMA.
+type Provider interface {
+	// Name returns a short name for people, such as "soft".
+	Name() string
+	// Clock returns the time that the provider's traffic runs on.
+	Clock() Clock
+	// Open makes a protection domain on the device that has addr, or that reaches it.
+	Open(ctx context.Context, addr netip.Addr) (Domain, error)
+	sealed.Interface
+}
+
+// Domain is a protection domain on one device. Its QPs reach its regions and no others.
+type Domain interface {
+	// Register lets the device use memory, which must stay mapped until the region is closed.
+	Register(memory []byte, access Access) (Region, error)
+	// NewCQ makes a completion queue with room for at least depth completions.
+	NewCQ(depth int) (CQ, error)
+	// NewQP makes a reliable connected (RC) queue pair.
+	NewQP(config QPConfig) (QP, error)
+	// Listen takes connection requests for a port, from 1, of the TCP port space.
+	Listen(port uint16) (Listener, error)
+	// Close closes all that the domain made. It blocks as QP.Close does.
+	Close() error
+	sealed.Interface
+}
+
+// Access is what a region allows beyond local reads.
+type Access uint32
+
+// Access rights. RemoteWrite implies LocalWrite.
+const (
+	LocalWrite Access = 1 << iota
+	RemoteWrite
+)
+
+// Region is registered memory.
+type Region interface {
+	// Remote returns what a peer needs to reach the byte at offset. The address in it need not be
+	// that byte's address in this process.
+	Remote(offset int) Remote
+	// Len returns the region's size in bytes.
+	Len() int
+	// Close ends all access. Once it returns, the device no longer touches the memory.
+	Close() error
+	sealed.Interface
+}
+
+// CQ is a completion queue.
+type CQ interface {
+	// Poll moves the oldest completions to batch and returns how many, which may be 0.
+	Poll(batch []Completion) (int, error)
+	// Wait blocks until Poll has something to report.
+	Wait(ctx context.Context) error
+	// Notify is for waiting on more than a CQ. It arranges one send to wake, in place of any
+	// arranged earlier, when Poll has something to report, which may be now. The send does not
+	// block, so wake needs a buffer. Receive from it in Clock.Wait.
+	Notify(wake chan<- struct{})
+	// Close discards the queue and ends any Wait. Close its QPs first.
+	Close() error
+	sealed.Interface
+}
+
+// QPConfig describes a queue pair.
+type QPConfig struct {
+	// SendCQ and ReceiveCQ get a completion for each request, in the order posted. They may be the
+	// same. A CQ that overflows is broken for good, so give it room for all that can be posted.
+	SendCQ, ReceiveCQ CQ
+	// SendDepth and ReceiveDepth are the most requests that can be outstanding.
+	SendDepth, ReceiveDepth int
+}
+
+// QP is a queue pair, good for one connection. When that ends, for any reason, all outstanding
+// requests complete with an error and Err gives the reason. So keep a receive posted to be told.
+type QP interface {
+	// Number returns the QP number.
+	Number() uint32
+	// Connect connects to a listener and returns the private data of its answer, padded with
+	// zeros. A refusal is a *RejectError. Any failure but a bad argument ends the QP.
+	Connect(ctx context.Context, peer netip.AddrPort, config ConnConfig) ([]byte, error)
+	// PostSend queues a request on a connected QP. Its memory is in use until it completes.
+	PostSend(request SendRequest) error
+	// PostReceive queues a buffer for the peer's next message. It may precede the connection.
+	PostReceive(request ReceiveRequest) error
+	// Err returns nil until the QP ends, and then why it did.
+	Err() error
+	// Disconnect ends the QP, and with it the peer's access to memory. The peer is told in the
+	// background.
+	Disconnect()
+	// Close disconnects and frees the QP. It blocks until the peer has confirmed, or for at most
+	// a second.
+	Close() error
+	sealed.Interface
+}
+
+// The most private data in each message of the connection manager.
+const (
+	MaxConnectData = 56
+	MaxAcceptData  = 196
+	MaxRejectData  = 148
+)
+
+// ConnConfig tunes a connection. Its zero value is a good choice. Times pass through Clock.Slow.
+type ConnConfig struct {
+	// PrivateData goes to the peer.
+	PrivateData []byte
+	// Timeout is how long to wait for each answer while connecting. 0 means 4 s.
+	Timeout time.Duration
+	// RNRDelay is how long the peer must wait when it finds no receive posted here. It is rounded
+	// up to a value that the wire can carry. 0 means 0.64 ms.
+	RNRDelay time.Duration
+	// RNRRetries is how often the peer then tries again, up to 6. 0 and 7 mean without limit, and
+	// a negative number means never.
+	RNRRetries int
+
+	// The rest hold for both ends and are chosen by Connect. Accept ignores them.
+
+	// TrafficClass is the TOS byte of the data packets.
+	TrafficClass uint8
+	// ACKTimeout is how long a request may go unanswered before that counts as a retry. It is
+	// rounded up to 4.096 µs times a power of two. 0 means 1.07 s.
+	ACKTimeout time.Duration
+	// Retries is how many are allowed without progress, up to 7. 0 means 7, and a negative number
+	// means none.
+	Retries int
+}
+
+// Listener takes connection requests.
+type Listener interface {
+	// Next returns the oldest request. It blocks, and looks at ctx, only if there is none.
+	Next(ctx context.Context) (Request, error)
+	// Close refuses the requests that have no answer yet, and ends any Next.
+	Close() error
+	sealed.Interface
+}
+
+// Request is a peer's request for a connection. Answer it once.
+type Request interface {
+	// Peer returns who asks.
+	Peer() netip.AddrPort
+	// PrivateData returns what the peer sent, padded with zeros.
+	PrivateData() []byte
+	// PathMTU returns the most payload bytes in a packet of this connection.
+	PathMTU() int
+	// Accept connects qp, which must be new, and does not wait for the peer. Sends may be posted
+	// at once. If the peer never confirms, qp ends.
+	Accept(qp QP, config ConnConfig) error
+	// Reject refuses with ReasonConsumer.
+	Reject(privateData []byte) error
+	sealed.Interface
+}

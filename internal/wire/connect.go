@@ -1,0 +1,154 @@
+// Package wire encodes and decodes version 1 of the stream protocol, in both directions.
+// docs/protocol.md is its specification.
+package wire
+
+import (
+	"encoding/binary"
+	"errors"
+)
+
+// Constants of the protocol.
+const (
+	Magic      = "SLCE"
+	Version    = 1
+	BasePort   = 18600
+	MinPayload = 256
+	MaxPayload = 4096
+)
+
+// Lengths of the private data.
+const (
+	RequestSize = 24
+	ReplySize   = 44
+	RefusalSize = 16
+
+	preambleSize = 8
+)
+
+// Why bytes could not be decoded.
+var (
+	ErrMagic   = errors.New("the magic number is not the stream protocol's")
+	ErrVersion = errors.New("unknown version of the stream protocol")
+	ErrLength  = errors.New("impossible length")
+)
+
+var le = binary.LittleEndian
+
+// Request is the private data of a REQ.
+type Request struct {
+	Features   uint32
+	Epoch      uint32
+	PayloadCap uint32
+	Slots      uint32
+}
+
+// Append appends the encoded request to b.
+func (r Request) Append(b []byte) []byte {
+	return appendWords(appendPreamble(b, RequestSize), r.Features, r.Epoch, r.PayloadCap, r.Slots)
+}
+
+// ParseRequest decodes a REQ's private data.
+func ParseRequest(b []byte) (Request, error) {
+	if err := checkVersioned(b, RequestSize); err != nil {
+		return Request{}, err
+	}
+	return Request{le.Uint32(b[8:]), le.Uint32(b[12:]), le.Uint32(b[16:]), le.Uint32(b[20:])}, nil
+}
+
+// Flags of a Reply.
+const (
+	ReplyStallable = 1 << iota
+	ReplyPattern
+)
+
+// Reply is the private data of a REP.
+type Reply struct {
+	Features    uint32
+	Epoch       uint32
+	PayloadSize uint32
+	MaxLoans    uint32
+	FrameSize   uint32
+	Flags       uint32
+	Serial      uint64
+	Stream      uint16
+	Streams     uint16
+}
+
+// Append appends the encoded reply to b.
+func (r Reply) Append(b []byte) []byte {
+	b = appendPreamble(b, ReplySize)
+	b = appendWords(b, r.Features, r.Epoch, r.PayloadSize, r.MaxLoans, r.FrameSize, r.Flags)
+	return le.AppendUint16(le.AppendUint16(le.AppendUint64(b, r.Serial), r.Stream), r.Streams)
+}
+
+// ParseReply decodes a REP's private data.
+func ParseReply(b []byte) (Reply, error) {
+	if err := checkVersioned(b, ReplySize); err != nil {
+		return Reply{}, err
+	}
+	return Reply{
+		Features: le.Uint32(b[8:]), Epoch: le.Uint32(b[12:]), PayloadSize: le.Uint32(b[16:]),
+		MaxLoans: le.Uint32(b[20:]), FrameSize: le.Uint32(b[24:]), Flags: le.Uint32(b[28:]),
+		Serial: le.Uint64(b[32:]), Stream: le.Uint16(b[40:]), Streams: le.Uint16(b[42:]),
+	}, nil
+}
+
+// Cause is why a board refused a request.
+type Cause uint32
+
+// Causes.
+const (
+	CauseMagic Cause = 1 + iota
+	CauseVersion
+	CauseSlots
+	CausePayloadCap
+	CauseShort
+)
+
+// Refusal is the private data of a consumer REJ.
+type Refusal struct {
+	Cause Cause
+	Limit uint32
+}
+
+// Append appends the encoded refusal to b.
+func (r Refusal) Append(b []byte) []byte {
+	return appendWords(appendPreamble(b, RefusalSize), uint32(r.Cause), r.Limit)
+}
+
+// ParseRefusal decodes a REJ's private data, of any version.
+func ParseRefusal(b []byte) (Refusal, error) {
+	if err := checkPreamble(b, RefusalSize); err != nil {
+		return Refusal{}, err
+	}
+	return Refusal{Cause(le.Uint32(b[8:])), le.Uint32(b[12:])}, nil
+}
+
+func appendPreamble(b []byte, size uint16) []byte {
+	return le.AppendUint16(le.AppendUint16(append(b, Magic...), Version), size)
+}
+
+func appendWords(b []byte, words ...uint32) []byte {
+	for _, word := range words {
+		b = le.AppendUint32(b, word)
+	}
+	return b
+}
+
+func checkPreamble(b []byte, size int) error {
+	switch {
+	case len(b) < preambleSize || string(b[:len(Magic)]) != Magic:
+		return ErrMagic
+	case len(b) < size || int(le.Uint16(b[6:])) < size:
+		return ErrLength
+	}
+	return nil
+}
+
+func checkVersioned(b []byte, size int) error {
+	err := checkPreamble(b, size)
+	if err != ErrMagic && le.Uint16(b[4:]) != Version {
+		return ErrVersion
+	}
+	return err
+}

@@ -1,0 +1,111 @@
+package wire
+
+// Type says what a message is.
+type Type uint16
+
+// Types of message.
+const (
+	TypeLoan Type = 1 + iota
+	TypeRecord
+	TypeProbe
+)
+
+// Lengths of messages.
+const (
+	HeaderSize = 4
+	LoanSize   = 24
+	RecordSize = 80
+	MaxMessage = 256 // from the board, the probe apart
+)
+
+// Split cuts the first message, with its header, from the bytes of a SEND.
+func Split(b []byte) (t Type, message, rest []byte, err error) {
+	if len(b) < HeaderSize {
+		return 0, nil, nil, ErrLength
+	}
+	size := int(le.Uint16(b[2:]))
+	if size < HeaderSize || size%4 != 0 || size > len(b) {
+		return 0, nil, nil, ErrLength
+	}
+	return Type(le.Uint16(b)), b[:size], b[size:], nil
+}
+
+func appendHeader(b []byte, t Type, size int) []byte {
+	return le.AppendUint16(le.AppendUint16(b, uint16(t)), uint16(size))
+}
+
+// Loan lends a slot to the board.
+type Loan struct {
+	Slot    uint32
+	Address uint64
+	RKey    uint32
+	Size    uint32
+}
+
+// Append appends the encoded loan to b.
+func (l Loan) Append(b []byte) []byte {
+	b = le.AppendUint32(appendHeader(b, TypeLoan, LoanSize), l.Slot)
+	return appendWords(le.AppendUint64(b, l.Address), l.RKey, l.Size)
+}
+
+// ParseLoan decodes a message that Split found to be of TypeLoan.
+func ParseLoan(b []byte) (Loan, error) {
+	if len(b) < LoanSize {
+		return Loan{}, ErrLength
+	}
+	return Loan{le.Uint32(b[4:]), le.Uint64(b[8:]), le.Uint32(b[16:]), le.Uint32(b[20:])}, nil
+}
+
+// Flags of a Record.
+const (
+	FlagTruncated   = 0x0001
+	FlagOverflow    = 0x0002
+	FlagSensorError = 0x0004
+	FlagPattern     = 0x0100
+	FaultMask       = 0x00ff
+)
+
+// Record hands a slot back with a frame in it.
+type Record struct {
+	Slot       uint32
+	Sequence   uint64
+	Offset     uint64
+	FirstTime  uint64
+	LastTime   uint64
+	Size       uint32
+	Flags      uint16
+	TimeSource uint8
+	Width      uint32
+	Height     uint32
+	Stride     uint32
+	Format     uint32
+	Metadata   [16]byte
+}
+
+// Append appends the encoded record to b.
+func (r Record) Append(b []byte) []byte {
+	b = le.AppendUint32(appendHeader(b, TypeRecord, RecordSize), r.Slot)
+	b = le.AppendUint64(le.AppendUint64(b, r.Sequence), r.Offset)
+	b = le.AppendUint64(le.AppendUint64(b, r.FirstTime), r.LastTime)
+	b = append(le.AppendUint16(le.AppendUint32(b, r.Size), r.Flags), r.TimeSource, 0)
+	return append(appendWords(b, r.Width, r.Height, r.Stride, r.Format), r.Metadata[:]...)
+}
+
+// ParseRecord decodes a message that Split found to be of TypeRecord.
+func ParseRecord(b []byte) (Record, error) {
+	if len(b) < RecordSize {
+		return Record{}, ErrLength
+	}
+	return Record{
+		Slot: le.Uint32(b[4:]), Sequence: le.Uint64(b[8:]), Offset: le.Uint64(b[16:]),
+		FirstTime: le.Uint64(b[24:]), LastTime: le.Uint64(b[32:]),
+		Size: le.Uint32(b[40:]), Flags: le.Uint16(b[44:]), TimeSource: b[46],
+		Width: le.Uint32(b[48:]), Height: le.Uint32(b[52:]), Stride: le.Uint32(b[56:]), Format: le.Uint32(b[60:]),
+		Metadata: [16]byte(b[64:]),
+	}, nil
+}
+
+// AppendProbe appends a probe of size bytes to b.
+func AppendProbe(b []byte, size int) []byte {
+	return append(appendHeader(b, TypeProbe, size), make([]byte, size-HeaderSize)...)
+}
