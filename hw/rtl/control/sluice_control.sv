@@ -1,7 +1,7 @@
 // The core's registers and counters, on AXI4-Lite. hw/registers.yaml describes them.
 // A setting changes before its write is answered. Every member of counts and stream_counts is
-// taken in every cycle. One access at a time: four cycles, and for a counter up to one more for
-// each counter in the core.
+// taken in every cycle. One access at a time, every four cycles. Reading a counter takes
+// longer: up to five more, and one for each counter in the core.
 module sluice_control #(
     parameter int     CLK_HZ            = 322265625,
     parameter int     DATA_W            = 512,

@@ -26,8 +26,8 @@ module sluice_counters #(
   localparam int PULSE_W = $clog2(COUNT + 1);
   localparam int AMOUNT_W = 32 + PULSE_W;
 
-  if (COUNT < 4) begin : g_too_few
-    $fatal(1, "sluice_counters needs 4 counters, or a total would be fetched before it is stored");
+  if (COUNT < 5) begin : g_too_few
+    $fatal(1, "sluice_counters needs 5 counters, or a total would be fetched before it is stored");
   end
 
   logic [PULSE_W-1:0]  pulse_sums[PULSES];
@@ -46,39 +46,44 @@ module sluice_counters #(
     end
   end
 
-  // The sweep's stages: fetch a sum and its total, subtract, add, store.
-  logic [INDEX_W-1:0] fetch_index, subtract_index, add_index, store_index;
-  logic first_lap, subtract_first_lap, subtract_is_amount;
+  // The sweep's stages: fetch a total, sample its sum, subtract, add, store.
+  logic [INDEX_W-1:0] fetch_index, sample_index, subtract_index, add_index, store_index;
+  logic [$clog2(AMOUNTS)-1:0] amount_index;
+  logic first_lap, fetched_nothing, is_amount;
   logic [PULSE_W-1:0] pulse_sum;
   logic [AMOUNT_W-1:0] amount_sum, progress;
   logic [63:0] totals[COUNT];
-  logic [63:0] fetched, old_total, new_total;
-  logic [63:0] known;
-  assign known = subtract_first_lap ? COUNT_FROM : fetched;
+  logic [63:0] fetched, known, old_total, new_total;
 
   always_ff @(posedge clk) begin
     fetch_index <= fetch_index + 1'b1;
     if (fetch_index == INDEX_W'(COUNT - 1)) {fetch_index, first_lap} <= '0;
     if (rst) {fetch_index, first_lap} <= {INDEX_W'(0), 1'b1};
-    {subtract_index, add_index, store_index} <= {fetch_index, subtract_index, add_index};
 
-    subtract_first_lap <= first_lap;
-    subtract_is_amount <= fetch_index >= INDEX_W'(PULSES);
-    pulse_sum <= pulse_sums[$clog2(PULSES)'(fetch_index)];
-    amount_sum <= amount_sums[$clog2(AMOUNTS)'(fetch_index - INDEX_W'(PULSES))];
-    fetched <= totals[fetch_index];
+    fetched         <= totals[fetch_index];
+    fetched_nothing <= first_lap;
+    amount_index    <= $bits(amount_index)'(fetch_index - INDEX_W'(PULSES));
+    sample_index    <= fetch_index;
 
-    old_total <= known;
-    if (subtract_is_amount) progress <= amount_sum - known[AMOUNT_W-1:0];
+    known          <= fetched_nothing ? COUNT_FROM : fetched;
+    pulse_sum      <= pulse_sums[$clog2(PULSES)'(sample_index)];
+    amount_sum     <= amount_sums[amount_index];
+    is_amount      <= sample_index >= INDEX_W'(PULSES);
+    subtract_index <= sample_index;
+
+    if (is_amount) progress <= amount_sum - known[AMOUNT_W-1:0];
     else progress <= {32'd0, pulse_sum - known[PULSE_W-1:0]};
+    old_total <= known;
+    add_index <= subtract_index;
 
-    new_total <= old_total + 64'(progress);
+    new_total   <= old_total + 64'(progress);
+    store_index <= add_index;
 
     totals[store_index] <= new_total;
   end
 
   logic waiting, latched, hit;
-  logic [2:0] wanted;  // follows the visit to read_index through the stages
+  logic [3:0] wanted;  // follows the visit to read_index through the stages
   logic [INDEX_W-1:0] latched_index;
   logic [63:0] total;
 
@@ -86,11 +91,11 @@ module sluice_counters #(
   assign word = read_high ? total[63:32] : total[31:0];
 
   always_ff @(posedge clk) begin
-    wanted <= {wanted[1:0], waiting && fetch_index == read_index};
+    wanted <= {wanted[2:0], waiting && fetch_index == read_index};
     if (fetch_index == read_index) waiting <= 1'b0;
     if (read) {waiting, latched, latched_index} <= {!hit, !read_high, read_index};
-    if (wanted[2]) total <= new_total;
-    word_valid <= wanted[2] || (read && hit);
+    if (wanted[3]) total <= new_total;
+    word_valid <= wanted[3] || (read && hit);
     if (rst) {waiting, latched, wanted, word_valid} <= '0;
   end
 endmodule
