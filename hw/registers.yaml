@@ -3,6 +3,7 @@
 #
 # An address follows from the place in a list, and is a promise to every host ever built.
 # So add a line at the END of its list, and never remove, reorder or widen one past 32 bits.
+# A new block or parameter also needs its ports or parameter in sluice_control.sv.
 #
 #   name     also the member of the block's settings_t, status_t or counts_t
 #   doc      one line for the manual

@@ -30,19 +30,17 @@ module sluice_counters #(
     $fatal(1, "sluice_counters needs 5 counters, or a total would be fetched before it is stored");
   end
 
-  logic [PULSE_W-1:0]  pulse_sums[PULSES];
-  logic [AMOUNT_W-1:0] amount_sums[AMOUNTS];
+  logic [PULSES-1:0][PULSE_W-1:0]   pulse_sums;
+  logic [AMOUNTS-1:0][AMOUNT_W-1:0] amount_sums;
 
-  for (genvar i = 0; i < PULSES; i++) begin : g_pulse
-    always_ff @(posedge clk) begin
-      if (rst) pulse_sums[i] <= PULSE_W'(COUNT_FROM);
-      else if (pulses[i]) pulse_sums[i] <= pulse_sums[i] + 1'b1;
+  always_ff @(posedge clk) begin
+    if (pulses != '0) begin  // spares a simulator the loop
+      for (int i = 0; i < PULSES; i++) if (pulses[i]) pulse_sums[i] <= pulse_sums[i] + 1'b1;
     end
-  end
-
-  for (genvar i = 0; i < AMOUNTS; i++) begin : g_amount
-    always_ff @(posedge clk) begin
-      amount_sums[i] <= rst ? AMOUNT_W'(COUNT_FROM) : amount_sums[i] + AMOUNT_W'(amounts[i]);
+    for (int i = 0; i < AMOUNTS; i++) amount_sums[i] <= amount_sums[i] + AMOUNT_W'(amounts[i]);
+    if (rst) begin
+      pulse_sums  <= {PULSES{PULSE_W'(COUNT_FROM)}};
+      amount_sums <= {AMOUNTS{AMOUNT_W'(COUNT_FROM)}};
     end
   end
 
