@@ -23,7 +23,7 @@ demo: sim-tools ## Stream frames through the simulated core into host memory
 
 test: sim-tools ## Run every test, those of the host packages with the race detector
 	CGO_ENABLED=1 go test -race ./host/...
-	go test -timeout 30m $$(go list ./... | grep -v "^$$(go list -m)/host\(/\|$$\)")
+	go test -timeout 30m $$(go list -e ./... | grep -v "^$$(go list -m)/host\(/\|$$\)")
 
 lint: lint-generated lint-rtl lint-go ## Check the generated files, the RTL and the Go code
 
