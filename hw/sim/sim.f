@@ -1,0 +1,11 @@
+sim/sluice_bridge_pkg.sv
+sim/sluice_mac_tx_model.sv
+sim/sluice_mac_rx_model.sv
+sim/sluice_sensor_model.sv
+sim/sluice_axil_model.sv
+sim/sluice_conn_model.sv
+sim/sluice_verbs_model.sv
+sim/sluice_sim.sv
+sim/bridge.h
+sim/bridge.cpp
+sim/main.cpp

@@ -1,0 +1,141 @@
+// The core among its models. The only inputs are clocks, so an evaluation costs only what they clock.
+// The build writes parameters.svh: a SLUICE_ macro for each parameter that is set, and a list of all.
+`include "parameters.svh"
+
+module sluice_sim
+  import sluice_bridge_pkg::*;
+(
+    input logic       clk,
+    input logic       mac_rx_clk,
+    input logic [7:0] sensor_clocks
+);
+  localparam int CLK_HZ = `SLUICE_CLK_HZ;
+  localparam int DATA_W = `SLUICE_DATA_W;
+  localparam int STREAMS = `SLUICE_STREAMS;
+  localparam int USER_QPS = `SLUICE_USER_QPS;
+  localparam int QPS = USER_QPS > 0 ? USER_QPS : 1;
+`ifdef SLUICE_SENSOR_W
+  localparam logic [127:0] SENSOR_W = 128'(`SLUICE_SENSOR_W);
+`else
+  localparam logic [127:0] SENSOR_W = 128'(DATA_W);
+`endif
+
+  function automatic int width_of(int sensor);
+    return int'(SENSOR_W[16*sensor+:16] != '0 ? SENSOR_W[16*sensor+:16] : SENSOR_W[15:0]);
+  endfunction
+
+  function automatic int widest();
+    int w = 8;
+    for (int i = 0; i < STREAMS && i < 8; i++) if (width_of(i) > w) w = width_of(i);
+    return w;
+  endfunction
+
+  localparam int LANE_W = widest();
+
+  initial begin
+    for (int i = 0; i < STREAMS; i++) bridge_write(CH_SHAPE, 4, beat_t'(width_of(i)));
+    bridge_send(CH_SHAPE, longint'(CLK_HZ), longint'(DATA_W), longint'(USER_QPS), 0);
+  end
+
+  bit rst = 1;
+  bit [47:0] mac_address;
+  bit [31:0] ip_address, netmask, gateway;
+  bit [11:0] vlan_id;
+  bit [63:0] serial_number, time_ns;
+  bit [8:0] mac_pause;
+  bit time_valid, tick_boost, mac_link_up;
+  bit [31:0] tick_fraction;
+
+  always @(posedge clk) begin
+    automatic longint ticks = longint'(tick_fraction) + bridge_setting(SET_TICK_RATE);
+    {tick_boost, tick_fraction} <= ticks[32:0];
+    rst <= bridge_setting(SET_RUNNING) == 0;
+    mac_address <= 48'(bridge_setting(SET_MAC_ADDRESS));
+    ip_address <= 32'(bridge_setting(SET_IP_ADDRESS));
+    netmask <= 32'(bridge_setting(SET_NETMASK));
+    gateway <= 32'(bridge_setting(SET_GATEWAY));
+    vlan_id <= 12'(bridge_setting(SET_VLAN));
+    serial_number <= bridge_setting(SET_SERIAL);
+    time_ns <= bridge_time_ns();
+    time_valid <= bridge_setting(SET_TIME_VALID) != 0;
+    mac_link_up <= bridge_setting(SET_LINK_UP) != 0;
+    mac_pause <= 9'(bridge_setting(SET_PAUSE));
+  end
+
+  logic mac_tx_tvalid, mac_tx_tready, mac_tx_tlast, mac_rx_tvalid, mac_rx_tlast, mac_rx_tuser;
+  logic [DATA_W-1:0] mac_tx_tdata, mac_rx_tdata;
+  logic [DATA_W/8-1:0] mac_tx_tkeep, mac_rx_tkeep;
+
+  sluice_mac_tx_model #(.DATA_W(DATA_W)) mac_tx (
+      .clk, .rst, .tvalid(mac_tx_tvalid), .tready(mac_tx_tready),
+      .tdata(mac_tx_tdata), .tkeep(mac_tx_tkeep), .tlast(mac_tx_tlast)
+  );
+  sluice_mac_rx_model #(.DATA_W(DATA_W)) mac_rx (
+      .clk(mac_rx_clk), .tvalid(mac_rx_tvalid), .tdata(mac_rx_tdata),
+      .tkeep(mac_rx_tkeep), .tlast(mac_rx_tlast), .tuser(mac_rx_tuser)
+  );
+
+  logic [STREAMS-1:0] sensor_rst, sensor_stallable, sensor_tvalid, sensor_tready, sensor_tlast;
+  logic [STREAMS-1:0] sensor_error, sensor_connected, sensor_dropping;
+  logic [STREAMS-1:0][LANE_W-1:0] sensor_tdata;
+  logic [STREAMS-1:0][LANE_W/8-1:0] sensor_tkeep;
+  logic [STREAMS-1:0][15:0] sensor_width, sensor_height;
+  logic [STREAMS-1:0][31:0] sensor_stride, sensor_format;
+  logic [STREAMS-1:0][127:0] sensor_metadata;
+
+  for (genvar i = 0; i < STREAMS && i < 8; i++) begin : g_sensor
+    sluice_sensor_model #(.INDEX(i), .WIDTH(width_of(i)), .LANE_W(LANE_W)) sensor (
+        .clk(sensor_clocks[i]), .rst(sensor_rst[i]), .stallable(sensor_stallable[i]),
+        .tvalid(sensor_tvalid[i]), .tready(sensor_tready[i]), .tdata(sensor_tdata[i]),
+        .tkeep(sensor_tkeep[i]), .tlast(sensor_tlast[i]), .error(sensor_error[i]),
+        .width(sensor_width[i]), .height(sensor_height[i]), .stride(sensor_stride[i]),
+        .format(sensor_format[i]), .metadata(sensor_metadata[i]),
+        .connected(sensor_connected[i]), .dropping(sensor_dropping[i])
+    );
+  end
+
+  logic s_axil_awvalid, s_axil_awready, s_axil_wvalid, s_axil_wready, s_axil_bvalid, s_axil_bready;
+  logic s_axil_arvalid, s_axil_arready, s_axil_rvalid, s_axil_rready;
+  logic [15:0] s_axil_awaddr, s_axil_araddr;
+  logic [31:0] s_axil_wdata, s_axil_rdata;
+  logic [3:0] s_axil_wstrb;
+  logic [1:0] s_axil_bresp, s_axil_rresp;
+
+  sluice_axil_model axil (
+      .clk, .rst,
+      .awvalid(s_axil_awvalid), .awready(s_axil_awready), .awaddr(s_axil_awaddr),
+      .wvalid(s_axil_wvalid), .wready(s_axil_wready), .wdata(s_axil_wdata), .wstrb(s_axil_wstrb),
+      .bvalid(s_axil_bvalid), .bready(s_axil_bready), .bresp(s_axil_bresp),
+      .arvalid(s_axil_arvalid), .arready(s_axil_arready), .araddr(s_axil_araddr),
+      .rvalid(s_axil_rvalid), .rready(s_axil_rready), .rdata(s_axil_rdata), .rresp(s_axil_rresp)
+  );
+
+  logic [QPS-1:0] conn_listen, conn_heard;
+  logic conn_event_valid, conn_event_last, conn_cmd_valid, conn_cmd_ready, conn_cmd_last;
+  logic [2:0] conn_event_kind, conn_cmd_kind;
+  logic [7:0] conn_event_qp, conn_cmd_qp;
+  logic [31:0] conn_event_data, conn_cmd_data;
+
+  sluice_conn_model #(.QPS(QPS)) conn (
+      .clk, .rst, .listen(conn_listen), .heard(conn_heard),
+      .event_valid(conn_event_valid), .event_kind(conn_event_kind), .event_qp(conn_event_qp),
+      .event_data(conn_event_data), .event_last(conn_event_last),
+      .cmd_valid(conn_cmd_valid), .cmd_ready(conn_cmd_ready), .cmd_kind(conn_cmd_kind),
+      .cmd_qp(conn_cmd_qp), .cmd_data(conn_cmd_data), .cmd_last(conn_cmd_last)
+  );
+
+  logic wr_valid, wr_ready, wr_signaled, wr_solicited, wr_more, payload_tvalid, payload_tready;
+  logic recv_valid, recv_last, recv_has_immediate, cq_valid;
+  logic [7:0] wr_qp, recv_qp, cq_qp, cq_status;
+  logic [3:0] wr_opcode, recv_keep;
+  logic [31:0] wr_length, wr_rkey, wr_immediate, recv_data, recv_immediate;
+  logic [63:0] wr_address;
+  logic [15:0] wr_id, cq_id;
+  logic [32*QPS-1:0] wr_space;
+  logic [DATA_W-1:0] payload_tdata;
+  logic [QPS-1:0] recv_posted;
+
+  sluice_verbs_model #(.DATA_W(DATA_W), .QPS(QPS)) verbs (.*);
+
+  sluice_core #(`SLUICE_PARAMETERS) core (.sensor_clk(STREAMS'(sensor_clocks)), .*);
+endmodule

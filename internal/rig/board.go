@@ -1,0 +1,235 @@
+// Package rig drives the pins of a simulated core through the models of hw/sim. Package cosim
+// offers users a part of it. The project's tests and benchmarks get the rest from Of.
+//
+// Every method is safe for concurrent use. A change takes effect at the loop's present time.
+// What the board reports is complete after Run or RunUntil, and up to 4 µs old otherwise.
+package rig
+
+import (
+	"context"
+	"encoding/binary"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"time"
+
+	"github.com/sluice-rdma/sluice/internal/bridge"
+	"github.com/sluice-rdma/sluice/internal/lockstep"
+	"github.com/sluice-rdma/sluice/internal/verilate"
+)
+
+// Config says what to simulate.
+type Config struct {
+	Design    verilate.Design
+	Seed      uint64
+	Identity  Identity
+	LineRate  float64 // bits a second; 0 is the Ethernet rate that suits the core's width and clock
+	TimeLimit time.Duration
+	Waves     string
+	Log       io.Writer
+}
+
+// Board is a core with its models.
+type Board struct {
+	Loop     *lockstep.Loop
+	ClockHz  int
+	DataBits int
+	LineRate float64 // bits a second
+	Sensors  []*Sensor
+	Native   *Native
+	// OnFrame sees each frame as its last beat passes the MAC. Set it before time passes.
+	OnFrame func(Frame)
+
+	process *bridge.Process
+	handler func(bridge.Message) // handle, bound once
+	sending []byte               // the batch under way
+	bus     bus
+
+	mu       sync.Mutex
+	batch    []byte
+	progress bridge.Progress
+	speedUp  int
+	messages uint64
+}
+
+// Frame is an Ethernet frame at the MAC.
+type Frame struct {
+	Data     []byte // valid during the call
+	Received bool   // by the board
+	Time     time.Duration
+	// The cycles in which the MAC took the first and the last beat of a frame that the board sent.
+	FirstCycle, LastCycle uint64
+}
+
+// Handle lets a type of another package carry a Board without exporting it.
+type Handle struct{ b *Board }
+
+// Handle returns the handle to embed.
+func (b *Board) Handle() Handle { return Handle{b} }
+
+func (h Handle) rigBoard() *Board { return h.b }
+
+// Of returns the board of a *cosim.Sim.
+func Of(sim interface{ rigBoard() *Board }) *Board { return sim.rigBoard() }
+
+// Start builds and starts a board, and takes it through reset with all clocks running.
+func Start(ctx context.Context, c Config) (*Board, error) {
+	c.Design.Trace = c.Waves != ""
+	program, err := verilate.Build(ctx, c.Design, c.Log)
+	if err != nil {
+		return nil, err
+	}
+	args := []string{strconv.FormatUint(c.Seed, 10)}
+	if c.Design.Trace {
+		args = append(args, c.Waves)
+	}
+	b := &Board{OnFrame: func(Frame) {}, LineRate: c.LineRate}
+	if b.process, err = bridge.Start(program, args, c.Log); err != nil {
+		return nil, err
+	}
+	b.handler = b.handle
+	b.Loop = lockstep.New(b.advance, c.TimeLimit)
+	if err := b.powerUp(c); err != nil {
+		_ = b.process.Close() // err says more
+		return nil, err
+	}
+	return b, nil
+}
+
+func (b *Board) powerUp(c Config) error {
+	if _, err := b.advance(0, 0); err != nil { // brings the shape
+		return err
+	}
+	if b.LineRate == 0 {
+		ethernet := map[int]float64{64: 10e9, 128: 25e9, 256: 50e9, 512: 100e9}
+		b.LineRate = min(ethernet[b.DataBits], float64(b.DataBits)*float64(b.ClockHz))
+	}
+	random := rand.New(rand.NewPCG(c.Seed, 0))
+	phase := func(hz int) int { return random.IntN(1e12 / hz) }
+
+	b.setClock(clockCore, Clock{Hz: b.ClockHz})
+	b.SetRxClock(Clock{Hz: b.ClockHz + b.ClockHz/10_000, PhasePs: phase(b.ClockHz)}) // 100 ppm fast
+	b.SetAlwaysReady(false)
+	b.SetIdentity(c.Identity)
+	b.SetTimeValid(true)
+	b.SetLinkUp(true)
+	b.SetSpeedUp(1)
+	slowest, sensorPhase := b.ClockHz, phase(b.ClockHz)
+	for _, s := range b.Sensors {
+		hz := int(min(1.1*b.LineRate/float64(s.Bits), 2*float64(b.ClockHz)))
+		s.random = rand.New(rand.NewPCG(c.Seed, random.Uint64()))
+		s.SetClock(Clock{Hz: hz, PhasePs: sensorPhase})
+		slowest = min(slowest, hz)
+	}
+
+	if err := b.Loop.Run(resetCycles * time.Second / time.Duration(slowest)); err != nil {
+		return err
+	}
+	b.SetReset(false)
+	for _, s := range b.Sensors {
+		s.SetReset(false)
+	}
+	return b.Loop.Run(b.Duration(resetCycles))
+}
+
+// Close fails the loop with err, unless it has failed already, and ends the simulator.
+func (b *Board) Close(err error) error {
+	hung := time.AfterFunc(3*time.Second, b.process.Interrupt)
+	b.Loop.Stop(err)
+	hung.Stop()
+	return b.process.Close()
+}
+
+// Progress returns the simulator's time, its count of core cycles, and the CPU time that it has used.
+func (b *Board) Progress() bridge.Progress {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.progress
+}
+
+// Activity grows whenever a model has something to report.
+func (b *Board) Activity() uint64 {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	return b.messages
+}
+
+// PID returns the simulator's process ID.
+func (b *Board) PID() int { return b.process.PID() }
+
+// Duration returns how long that many core cycles take, rounded up.
+func (b *Board) Duration(cycles uint64) time.Duration {
+	return time.Duration(float64(cycles)*1e9/float64(b.ClockHz)) + 1
+}
+
+// post queues a message for the next batch, due now.
+func (b *Board) post(channel bridge.Channel, args bridge.Args, data []byte) {
+	b.postAt(b.Loop.Now(), channel, args, data)
+}
+
+func (b *Board) postAt(at time.Duration, channel bridge.Channel, args bridge.Args, data []byte) {
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.batch = bridge.Append(b.batch, bridge.Message{Channel: channel, Time: at, Args: args, Data: data})
+}
+
+func (b *Board) set(s setting, value uint64) {
+	b.post(bridge.Setting, bridge.Args{uint64(s), value}, nil)
+}
+
+func (b *Board) advance(until, lookahead time.Duration) (time.Duration, error) {
+	for _, s := range b.Sensors {
+		s.refill()
+	}
+	b.mu.Lock()
+	b.sending, b.batch = b.batch, b.sending
+	b.mu.Unlock()
+
+	progress, err := b.process.Exchange(&b.sending, until, lookahead, b.handler)
+	if err != nil {
+		return 0, err
+	}
+	b.mu.Lock()
+	defer b.mu.Unlock()
+	b.progress = progress
+	return progress.Time, nil
+}
+
+func (b *Board) handle(m bridge.Message) {
+	b.mu.Lock()
+	b.messages++
+	b.mu.Unlock()
+
+	switch {
+	case m.Channel == bridge.Fail:
+		b.Loop.Fail(fmt.Errorf("the core broke a rule at %v, cycle %d: %s", m.Time, m.Cycle, m.Data))
+	case m.Channel == chShape:
+		b.takeShape(m)
+	case m.Channel == chMACTx:
+		b.OnFrame(Frame{Data: m.Data, Time: m.Time, FirstCycle: m.Args[0], LastCycle: m.Cycle})
+		if rule := brokenRule(m.Data); rule != "" {
+			b.Loop.Fail(fmt.Errorf("the core broke a rule at %v, cycle %d: %s, in a frame of %d bytes that starts %.72x",
+				m.Time, m.Cycle, rule, len(m.Data), m.Data))
+		}
+	case m.Channel == chMACRx:
+		b.OnFrame(Frame{Data: m.Data, Time: m.Time, Received: true})
+	case m.Channel == chAXIL:
+		b.bus.answer(m)
+	case m.Channel >= chSensorStatus:
+		b.Sensors[m.Channel-chSensorStatus].takeStatus(m)
+	case m.Channel >= chSensor:
+		b.Sensors[m.Channel-chSensor].chunkOpened(m)
+	default:
+		b.Native.handle(m)
+	}
+}
+
+func (b *Board) takeShape(m bridge.Message) {
+	b.ClockHz, b.DataBits = int(m.Args[0]), int(m.Args[1])
+	b.Native = newNative(b, int(m.Args[2]))
+	for i := range len(m.Data) / 4 {
+		b.Sensors = append(b.Sensors, &Sensor{board: b, index: i, Bits: int(binary.LittleEndian.Uint32(m.Data[4*i:]))})
+	}
+}
