@@ -1,0 +1,80 @@
+package host
+
+import (
+	"cmp"
+	"fmt"
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/wire"
+)
+
+// Config says which stream to receive, and how. A zero field means its default. Config may gain
+// fields, so fill it by name.
+type Config struct {
+	// Provider carries the traffic. There is no default yet: make one with soft.New.
+	Provider verbs.Provider
+	// Stream is the index of the board's sensor port.
+	Stream int
+	// BasePort is the core's BASE_PORT parameter. The default is 18600.
+	BasePort int
+
+	// Slots is how many frames can be held or in flight at once, up to 65536. The default is 16,
+	// or as many as the board can take if that is fewer.
+	Slots int
+	// SlotSize is the largest frame that arrives whole, in bytes. The default is the frame size
+	// that the board announces.
+	SlotSize int
+	// MaxPayload caps the bytes of a frame in one packet, from 256. The default is the path MTU.
+	MaxPayload int
+	// TrafficClass is the TOS byte that both ends send: the DSCP times 4, plus the ECN bits.
+	TrafficClass uint8
+
+	// Timeout is how long the board may stay silent, during Dial or after it. The default is 4 s.
+	Timeout time.Duration
+	// BusyTimeout is how long Dial keeps trying while the stream has another host. The default is
+	// 8 s, which lets the board drop one that has died. If it is negative, Dial tries once.
+	BusyTimeout time.Duration
+	// ProbeTimeout is how long Dial waits for the board's full-size packet before it tries again
+	// with half the size. The default is 1 s.
+	ProbeTimeout time.Duration
+
+	// Logger gets a warning when Dial falls back to smaller packets. The default is slog.Default.
+	Logger *slog.Logger
+}
+
+const (
+	defaultSlots = 16
+	maxSlots     = 1 << 16
+	maxSlotSize  = min(math.MaxUint32, math.MaxInt)
+)
+
+func (c Config) withDefaults() Config {
+	c.BasePort = cmp.Or(c.BasePort, wire.BasePort)
+	c.Slots = cmp.Or(c.Slots, defaultSlots)
+	c.Timeout = cmp.Or(c.Timeout, 4*time.Second)
+	c.BusyTimeout = cmp.Or(c.BusyTimeout, 8*time.Second)
+	c.ProbeTimeout = cmp.Or(c.ProbeTimeout, time.Second)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	return c
+}
+
+func (c Config) check() error {
+	switch {
+	case c.Stream < 0 || c.BasePort < 0 || c.Stream > math.MaxUint16-c.BasePort:
+		return fmt.Errorf("%w: base port %d and stream %d do not make a port from 1 to 65535", ErrConfig, c.BasePort, c.Stream)
+	case c.Slots < 0 || c.Slots > maxSlots:
+		return fmt.Errorf("%w: the number of slots is %d, and must be from 1 to %d", ErrConfig, c.Slots, maxSlots)
+	case c.SlotSize < 0 || c.SlotSize > maxSlotSize:
+		return fmt.Errorf("%w: the slot size is %d, and must be from 1 to %d", ErrConfig, c.SlotSize, maxSlotSize)
+	case c.MaxPayload != 0 && c.MaxPayload < wire.MinPayload:
+		return fmt.Errorf("%w: the payload cap is %d, and must be at least %d", ErrConfig, c.MaxPayload, wire.MinPayload)
+	case c.Timeout < 0 || c.ProbeTimeout < 0:
+		return fmt.Errorf("%w: a timeout is negative", ErrConfig)
+	case c.Provider == nil:
+		return ErrNoProvider
+	}
+	return nil
+}

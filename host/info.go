@@ -1,0 +1,40 @@
+package host
+
+import "net/netip"
+
+// Info describes a stream's connection.
+type Info struct {
+	Provider string     // the provider's name
+	Addr     netip.Addr // the board's
+	Serial   uint64     // the board's
+	Epoch    uint32     // names this connection
+
+	Stream, Streams int  // this stream's index, and how many the board has
+	Stallable       bool // the source waits for a slot, and drops nothing
+	Pattern         bool // the source is the test pattern
+	FrameSize       int  // the largest frame to expect, or 0 if the board does not know
+	MaxSlots        int  // the most that the board can take
+
+	Slots, SlotSize int
+	// PayloadSize is the most bytes of a frame in one packet.
+	PayloadSize int
+	// StalledPayloadSize is 0 unless Dial fell back. Then it is the smallest size that the path dropped.
+	StalledPayloadSize int
+}
+
+// Stats count what has happened on a stream.
+type Stats struct {
+	Frames  uint64 // that have arrived, good or not, whether or not Next has returned them yet
+	Bytes   uint64 // in those frames
+	Faulty  uint64 // of those frames, how many are not Good
+	Dropped uint64 // frames that the board lost whole between them
+
+	Loans      uint64 // slots lent
+	LoanSends  uint64 // SENDs that carried them
+	EmptySends uint64 // sent to probe an idle board, or to follow a loan
+
+	// Where the slots are now. The rest are about to be lent.
+	Lent   int // with the board
+	Queued int // waiting for Next
+	Held   int // waiting for Release
+}

@@ -1,0 +1,51 @@
+package host
+
+import "github.com/sluice-rdma/sluice/internal/wire"
+
+// loansPerSend keeps a SEND to one packet at any MTU.
+const loansPerSend = wire.MinPayload / wire.LoanSize
+
+func (s *Stream) release(slot *slot) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.stats.Held--
+	if s.err != nil {
+		s.freeIfUnused()
+		return
+	}
+	s.idle.Push(slot)
+	if s.channel.inFlight() > 0 {
+		s.poll() // for the ACK, and to learn how many loans the board has left
+	}
+	s.lend(false)
+}
+
+// lend sends loans for the idle slots. Unless it is urgent, they gather while an earlier SEND is in
+// flight and the board has more than that many left.
+func (s *Stream) lend(urgent bool) {
+	c := s.channel
+	for s.err == nil && s.idle.Len() > 0 && c.inFlight() < sendDepth {
+		if !urgent && c.inFlight() > 0 && s.idle.Len() < min(loansPerSend, s.lent.Len()) {
+			return
+		}
+		b := c.draft()
+		for range min(loansPerSend, s.idle.Len()) {
+			slot := s.idle.Pop()
+			at := s.region.Remote(slot.offset)
+			b = wire.Loan{Slot: slot.index, Address: at.Address, RKey: at.RKey, Size: uint32(len(slot.memory))}.Append(b)
+			s.lent.Push(slot)
+			s.stats.Loans++
+		}
+		s.stats.LoanSends++
+		s.send(len(b))
+	}
+}
+
+func (s *Stream) send(size int) {
+	if s.channel.inFlight() == 0 {
+		s.expectAnswer()
+	}
+	if err := s.channel.send(size); err != nil {
+		s.fail(err)
+	}
+}

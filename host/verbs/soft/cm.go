@@ -1,0 +1,249 @@
+package soft
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/host/verbs"
+)
+
+type state uint8
+
+const (
+	unused    state = iota
+	resolving       // active: ARP sent
+	requested       // active: REQ sent
+	replied         // passive: REP sent
+	established
+	leaving // DREQ sent
+	finished
+)
+
+const (
+	defaultCMTimeout  = 4 * time.Second
+	defaultACKTimeout = time.Second
+	defaultRNRDelay   = 640 * time.Microsecond
+	// Linux confirms a DREQ only when its application gets round to it.
+	disconnectTimeout = 500 * time.Millisecond
+	// An MRA can ask for hours. This is what Linux asks for, about 69 s.
+	longestMRA roce.Timeout = 24
+)
+
+// connection is a QP's part in the connection manager.
+type connection struct {
+	state             state
+	localID, remoteID uint32
+	transaction       uint64
+	pending           roce.Message // what cmTimer repeats
+	cmTimer           *resender
+	cmTimeout         time.Duration
+	extended          bool   // by an MRA
+	reply             []byte // the REP's private data, once Connect has succeeded
+}
+
+// configure checks and applies what both sides choose for themselves.
+func (q *qp) configure(config verbs.ConnConfig, maxData int) error {
+	switch {
+	case q.err != nil:
+		return q.err
+	case q.state != unused:
+		return invalid("a QP connects only once: make a new one")
+	case len(config.PrivateData) > maxData:
+		return invalid("%d bytes of private data are over the limit of %d", len(config.PrivateData), maxData)
+	case min(config.Timeout, config.RNRDelay, config.ACKTimeout) < 0:
+		return invalid("a time in ConnConfig is negative")
+	case max(config.Retries, config.RNRRetries) > 7:
+		return invalid("a retry count in ConnConfig is over 7")
+	}
+	q.cmTimeout = cmp.Or(config.Timeout, defaultCMTimeout)
+	q.rnrNAK = roce.RNRNAK // code 0 is the longest, and the others rise
+	for s := roce.RNRNAK + 31; s > roce.RNRNAK && s.RNRDelay() >= cmp.Or(config.RNRDelay, defaultRNRDelay); s-- {
+		q.rnrNAK = s
+	}
+	return nil
+}
+
+func retryCount(configured int) uint8 { return uint8(max(0, cmp.Or(configured, 7))) }
+
+// adoptPath applies what the REQ decides for both sides.
+func (q *qp) adoptPath(req *roce.REQ, peer netip.Addr) {
+	p := q.p
+	q.route = roce.Route{
+		SrcMAC: p.mac, VLAN: p.config.VLAN, SrcIP: p.config.IP, DstIP: peer,
+		TrafficClass: req.TrafficClass, SrcPort: 0xc000 | uint16(q.number),
+	}
+	q.pathMTU, q.retries = req.MTU.Bytes(), int(req.RetryCount)
+	q.ackTimeout = cmp.Or(req.ACKTimeout, 31).Duration() // 0 stands for infinity
+}
+
+// guid is the EUI-64 form of the MAC address.
+func (p *Provider) guid() uint64 {
+	m := p.mac
+	return be.Uint64([]byte{m[0] ^ 2, m[1], m[2], 0xff, 0xfe, m[3], m[4], m[5]})
+}
+
+func (p *Provider) sendCM(route roce.Route, transaction uint64, message roce.Message) {
+	packet := route.CMPacket(transaction, message)
+	p.sendPacket(&packet)
+}
+
+// insist enters a state, and repeats its message until that is answered or patience runs out.
+func (q *qp) insist(s state, message roce.Message, patience time.Duration) {
+	q.state, q.pending = s, message
+	q.repeatCM()
+	q.cmTimer.start(patience, patience)
+}
+
+func (q *qp) repeatCM() {
+	if q.state == resolving {
+		q.p.sendARP(arpRequest, broadcastMAC, q.route.DstIP)
+		return
+	}
+	q.p.sendCM(q.route, q.transaction, q.pending)
+}
+
+func (q *qp) giveUpCM() {
+	switch peer := q.route.DstIP; q.state {
+	case resolving:
+		q.abandon(fmt.Errorf("%w to ARP for %v: check the address, the VLAN and the link", verbs.ErrUnreachable, peer))
+	case requested:
+		q.abandon(fmt.Errorf("%w to a connection request, though %v answers ARP: check that it speaks RoCEv2",
+			verbs.ErrUnreachable, peer))
+	case replied:
+		q.abandon(fmt.Errorf("%w from %v after its request was accepted", verbs.ErrUnreachable, peer))
+	default:
+		q.finish(verbs.ErrClosed)
+	}
+}
+
+// abandon ends an attempt to connect, and tells the peer if it may know of it.
+func (q *qp) abandon(cause error) {
+	if q.state == requested || q.state == replied {
+		rej := &roce.REJ{
+			LocalID: q.localID, RemoteID: q.remoteID,
+			Subject: roce.SubjectOther, Reason: uint16(verbs.ReasonTimeout), InfoLength: 8,
+		}
+		be.PutUint64(rej.Info[:], q.p.guid()) // Linux finds the request by this
+		q.p.sendCM(q.route, q.transaction, rej)
+	}
+	q.finish(cause)
+}
+
+func (q *qp) establish() {
+	q.state = established
+	q.cmTimer.stop()
+	q.changed.signal()
+	q.transmit()
+}
+
+func (q *qp) disconnect() {
+	switch q.state {
+	case replied, established:
+		q.halt(verbs.ErrClosed)
+		q.transaction = q.p.random.Uint64()
+		q.insist(leaving, &roce.DREQ{LocalID: q.localID, RemoteID: q.remoteID, RemoteQPN: q.peerQP}, disconnectTimeout)
+	case unused, resolving, requested:
+		q.abandon(verbs.ErrClosed)
+	}
+}
+
+func (q *qp) finish(cause error) {
+	q.halt(cause)
+	q.state = finished
+	q.cmTimer.stop()
+	q.changed.signal()
+}
+
+// findConnection returns the QP that a message from peer with these IDs is for, or nil. The ID that
+// a QP has not learnt yet matches any, as does the one that the peer has not.
+func (p *Provider) findConnection(peer netip.Addr, senderID, receiverID uint32) *qp {
+	for _, q := range p.qps {
+		switch {
+		case q.route.DstIP != peer, q.state == resolving:
+		case q.state == requested && q.localID == receiverID,
+			q.state != requested && q.remoteID == senderID && (q.localID == receiverID || receiverID == 0):
+			return q
+		}
+	}
+	return nil
+}
+
+func (p *Provider) receiveCM(in *roce.Packet) {
+	transaction, message, err := in.CMMessage()
+	if err != nil {
+		p.counters.Dropped.Unsupported++
+		return
+	}
+	from := origin{in.Reverse(), transaction}
+	var expected bool
+	switch m := message.(type) {
+	case *roce.REQ:
+		expected = p.receiveREQ(from, m)
+	case *roce.REP:
+		expected = p.receiveREP(from, m)
+	case *roce.REJ:
+		expected = p.receiveREJ(in.SrcIP, m)
+	case *roce.DREQ:
+		expected = p.receiveDREQ(from, m)
+	case *roce.MRA:
+		q := p.findConnection(in.SrcIP, m.LocalID, m.RemoteID)
+		if expected = q != nil && (q.state == requested || q.state == replied) && !q.extended; expected {
+			q.extended = true
+			q.cmTimer.hold(min(m.ServiceTimeout, longestMRA).Duration() + q.cmTimeout)
+		}
+	case *roce.RTU:
+		q := p.findConnection(in.SrcIP, m.LocalID, m.RemoteID)
+		if expected = q != nil && q.state == replied; expected {
+			q.establish()
+		}
+	case *roce.DREP:
+		q := p.findConnection(in.SrcIP, m.LocalID, m.RemoteID)
+		if expected = q != nil && q.state == leaving; expected {
+			q.finish(verbs.ErrClosed)
+		}
+	}
+	if !expected {
+		p.counters.Dropped.UnexpectedCM++
+	}
+}
+
+// origin is how to answer a CM message.
+type origin struct {
+	route       roce.Route
+	transaction uint64
+}
+
+func (p *Provider) answerCM(to origin, message roce.Message) {
+	p.sendCM(to.route, to.transaction, message)
+}
+
+func (p *Provider) receiveREJ(peer netip.Addr, rej *roce.REJ) (expected bool) {
+	if r := p.findRequest(peer, rej.LocalID); r != nil {
+		r.settle(verbs.ErrDisconnected)
+		return true
+	}
+	q := p.findConnection(peer, rej.LocalID, rej.RemoteID)
+	switch {
+	case q == nil || q.state == finished:
+		return false
+	case q.state == established && rej.Subject == roce.SubjectREQ:
+		return false // a late answer to an earlier copy of the REQ
+	}
+	q.finish(&verbs.RejectError{Reason: verbs.Reason(rej.Reason), PrivateData: rej.PrivateData[:]})
+	return true
+}
+
+func (p *Provider) receiveDREQ(from origin, dreq *roce.DREQ) (expected bool) {
+	if q := p.findConnection(from.route.DstIP, dreq.LocalID, dreq.RemoteID); q != nil {
+		if dreq.RemoteQPN != q.number {
+			return false
+		}
+		q.finish(verbs.ErrDisconnected)
+	}
+	// With unknown IDs, our first DREP was lost.
+	p.answerCM(from, &roce.DREP{LocalID: dreq.RemoteID, RemoteID: dreq.LocalID})
+	return true
+}

@@ -1,0 +1,78 @@
+package soft
+
+import (
+	"cmp"
+	"context"
+	"net/netip"
+
+	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/host/verbs"
+)
+
+const (
+	// The peer repeats its REP this often (0.54 s), this many times.
+	announcedCMTimeout = 17
+	announcedCMRetries = 15
+
+	permissiveLID = 0xffff
+	hopLimit      = 64
+)
+
+func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.ConnConfig) ([]byte, error) {
+	p := q.p
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	addr := peer.Addr().Unmap()
+	if !addr.Is4() || addr == p.config.IP {
+		return nil, invalid("soft connects only to an IPv4 address other than its own, not to %v", addr)
+	}
+	if err := q.configure(config, verbs.MaxConnectData); err != nil {
+		return nil, err
+	}
+	req := &roce.REQ{
+		LocalID: q.localID, ServiceID: roce.TCPServiceID + uint64(peer.Port()), GUID: p.guid(),
+		QPN: q.number, StartingPSN: q.expectedPSN, PKey: roce.DefaultPKey, MTU: roce.MTUFor(p.config.PathMTU),
+		RemoteCMTimeout: announcedCMTimeout, LocalCMTimeout: announcedCMTimeout, MaxCMRetries: announcedCMRetries,
+		RetryCount: retryCount(config.Retries), RNRRetryCount: retryCount(config.RNRRetries),
+		LocalLID: permissiveLID, RemoteLID: permissiveLID, LocalGID: p.config.IP, RemoteGID: addr,
+		TrafficClass: config.TrafficClass, HopLimit: hopLimit,
+		ACKTimeout: max(1, roce.TimeoutFor(cmp.Or(config.ACKTimeout, defaultACKTimeout))),
+	}
+	q.adoptPath(req, addr)
+	req.SetIPHeader(roce.IPHeader{Src: netip.AddrPortFrom(p.config.IP, q.route.SrcPort), Dst: addr}, config.PrivateData)
+	q.transaction = p.random.Uint64()
+	q.insist(resolving, req, q.cmTimeout)
+
+	if err := p.await(ctx, &q.changed, func() bool { return q.state >= established }); err != nil {
+		q.abandon(err)
+	}
+	if q.reply == nil {
+		return nil, q.err
+	}
+	return q.reply, nil
+}
+
+func (q *qp) resolved(mac [6]byte) {
+	q.route.DstMAC = mac
+	q.insist(requested, q.pending, q.cmTimeout)
+}
+
+func (p *Provider) receiveREP(from origin, rep *roce.REP) (expected bool) {
+	q := p.findConnection(from.route.DstIP, rep.LocalID, rep.RemoteID)
+	switch {
+	case q == nil || q.state == finished:
+		// Free the peer, which would otherwise keep a QP for us until it timed out.
+		p.answerCM(from, &roce.REJ{
+			LocalID: rep.RemoteID, RemoteID: rep.LocalID, Subject: roce.SubjectREP, Reason: uint16(verbs.ReasonInvalidID),
+		})
+		return false
+	case q.state == requested:
+		q.remoteID, q.peerQP, q.firstPSN = rep.LocalID, rep.QPN, rep.StartingPSN
+		q.rnrRetries, q.reply = int(rep.RNRRetryCount), rep.PrivateData[:]
+		q.establish()
+	case q.state != established:
+		return false
+	}
+	p.sendCM(q.route, q.transaction, &roce.RTU{LocalID: q.localID, RemoteID: q.remoteID})
+	return true
+}

@@ -1,0 +1,241 @@
+// Package soft is RoCEv2 in Go: a [verbs.Provider] that sends and receives Ethernet frames on a
+// [Link]. It speaks IPv4, ARP, both sides of the connection manager, and SEND and WRITE over RC.
+//
+// A Provider has no goroutine of its own. It runs inside calls from the application, the link and
+// the link's timers, and blocks only in the link's Wait. On a link that runs in lockstep, a seed
+// therefore reproduces a run. It allocates nothing for a data packet.
+//
+// Whatever goes unanswered is sent again after 50 ms, then 100 ms, then every 200 ms. A connection
+// is given up only after the full ACK timeout has passed once more than its retry count allows.
+// All these times pass through the clock's Slow.
+package soft
+
+import (
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"net/netip"
+	"slices"
+	"sync"
+
+	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/sealed"
+)
+
+// Config describes a provider's port. Only IP is required.
+type Config struct {
+	// IP is the port's IPv4 address. Peers must be on the same Ethernet segment.
+	IP netip.Addr
+	// MAC is the port's address. Nil means 02:00 and the four bytes of IP.
+	MAC net.HardwareAddr
+	// VLAN tags every frame, unless it is 0.
+	VLAN uint16
+	// PathMTU is what Connect asks for and the most that a listener accepts: 256, 512, 1024, 2048
+	// or 4096. 0 means 4096.
+	PathMTU int
+	// Seed, with IP, decides PSNs, QP numbers, keys, addresses and IDs. 0 means at random. A peer
+	// takes a provider with an earlier one's seed and IP for that earlier one.
+	Seed uint64
+	// StartingPSN, if set, is the first PSN that each QP expects. It is for tests of wrap-around.
+	StartingPSN *uint32
+	// RegionAddress, if not 0, is the remote address of each region's first byte. It is for tests
+	// of alignment and carries.
+	RegionAddress uint64
+}
+
+// Counters count packets since the provider was made.
+type Counters struct {
+	Received uint64 // frames, dropped or not
+	Sent     uint64 // frames
+	Resent   uint64 // RC requests that had been sent before
+	Timeouts uint64 // times that the timer began a resend
+
+	NAKsSent, NAKsReceived       uint64 // other than RNR
+	RNRNAKsSent, RNRNAKsReceived uint64
+
+	Dropped Drops
+}
+
+// Drops count the frames that had no effect. Each raises one counter.
+type Drops struct {
+	Foreign       uint64 // for another address, VLAN, partition or protocol
+	WrongVersion  uint64 // RoCE v1, or an unknown transport version
+	Malformed     uint64
+	BadChecksum   uint64 // of the IPv4 header
+	BadICRC       uint64
+	UnknownQP     uint64 // or a QP that is not connected
+	WrongPeer     uint64
+	Unsupported   uint64 // an opcode or management message that is not spoken here
+	UnexpectedCM  uint64
+	Duplicate     uint64 // a request that was carried out before
+	OutOfSequence uint64 // a request that came after a gap
+	StaleACK      uint64 // an answer to no outstanding packet
+	Unsent        uint64 // the link did not take it
+}
+
+// Provider is one RoCEv2 port. It is safe for concurrent use. It needs no closing, but its domains
+// do, and its link may.
+type Provider struct {
+	sealed.Mark
+	link   Link
+	config Config
+	mac    [6]byte
+
+	mu        sync.Mutex // guards the provider and all that it made
+	err       error      // why the link broke
+	random    *rand.Rand
+	qps       []*qp // in order of creation, so that events have a fixed order
+	qpByNum   map[uint32]*qp
+	regions   map[uint32]*region
+	listeners []*listener
+	counters  Counters
+	in        roce.Packet
+	out       []byte
+}
+
+const minFrame = 60
+
+// New attaches a provider to link.
+func New(link Link, config Config) (*Provider, error) {
+	config.IP = config.IP.Unmap()
+	if config.PathMTU == 0 {
+		config.PathMTU = 4096
+	}
+	switch {
+	case link == nil:
+		return nil, invalid("soft needs a link")
+	case !config.IP.Is4():
+		return nil, invalid("soft needs an IPv4 address of its own, not %v", config.IP)
+	case config.MAC != nil && len(config.MAC) != 6:
+		return nil, invalid("MAC address %v does not have 6 bytes", config.MAC)
+	case config.VLAN > 4094:
+		return nil, invalid("VLAN %d is over 4094", config.VLAN)
+	case roce.MTUFor(config.PathMTU) == 0:
+		return nil, invalid("path MTU %d is not 256, 512, 1024, 2048 or 4096", config.PathMTU)
+	}
+	if config.StartingPSN != nil {
+		config.StartingPSN = new(*config.StartingPSN)
+	}
+	if config.Seed == 0 {
+		config.Seed = rand.Uint64()
+	}
+	ip := config.IP.As4()
+	p := &Provider{
+		link: link, config: config,
+		mac:     [6]byte{2, 0, ip[0], ip[1], ip[2], ip[3]},
+		random:  rand.New(rand.NewPCG(config.Seed, uint64(be.Uint32(ip[:])))),
+		qpByNum: map[uint32]*qp{},
+		regions: map[uint32]*region{},
+		out:     make([]byte, 0, 2*config.PathMTU+minFrame),
+	}
+	copy(p.mac[:], config.MAC)
+	link.Attach(p.receive, p.fail)
+	return p, nil
+}
+
+// Name returns "soft".
+func (p *Provider) Name() string { return "soft" }
+
+// Clock returns the link's clock.
+func (p *Provider) Clock() verbs.Clock { return p.link }
+
+// Open makes a protection domain. It does not block.
+func (p *Provider) Open(_ context.Context, addr netip.Addr) (verbs.Domain, error) {
+	if !addr.Unmap().Is4() {
+		return nil, invalid("soft speaks only IPv4, and %v is not an IPv4 address", addr)
+	}
+	return &domain{p: p}, nil
+}
+
+// Counters returns the counters as of one instant.
+func (p *Provider) Counters() Counters {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return p.counters
+}
+
+func (p *Provider) receive(frame []byte) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.counters.Received++
+	in, dropped := &p.in, &p.counters.Dropped
+	switch err := in.Parse(frame); {
+	case err == roce.ErrNotRoCE:
+		p.receiveARP(frame)
+	case err == roce.ErrVersion, err == nil && in.Version != 0:
+		dropped.WrongVersion++
+	case err == roce.ErrChecksum:
+		dropped.BadChecksum++
+	case err == roce.ErrICRC:
+		dropped.BadICRC++
+	case err != nil:
+		dropped.Malformed++
+	case in.DstMAC != p.mac, in.VLAN != p.config.VLAN, in.DstIP != p.config.IP, in.PKey|0x8000 != roce.DefaultPKey:
+		dropped.Foreign++
+	case in.DestQP == roce.CMQP:
+		p.receiveCM(in)
+	default:
+		p.receiveRC(in)
+	}
+}
+
+func (p *Provider) receiveRC(in *roce.Packet) {
+	switch q, dropped := p.qpByNum[in.DestQP], &p.counters.Dropped; {
+	case q == nil || q.err != nil || q.state != replied && q.state != established:
+		dropped.UnknownQP++
+	case in.SrcIP != q.route.DstIP:
+		dropped.WrongPeer++
+	case in.Opcode == roce.Acknowledge:
+		q.receiveAnswer(in)
+	case in.Opcode <= roce.ReadRequest, in.Opcode == roce.CompareSwap, in.Opcode == roce.FetchAdd:
+		q.receiveRequest(in)
+	default:
+		dropped.Unsupported++
+	}
+}
+
+func (p *Provider) fail(err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.err = err
+	for _, q := range p.qps {
+		q.finish(err)
+	}
+	for _, l := range p.listeners {
+		l.changed.signal()
+	}
+}
+
+func (p *Provider) sendPacket(packet *roce.Packet) { p.sendFrame(packet.Append(p.out[:0])) }
+
+func (p *Provider) sendFrame(frame []byte) {
+	for len(frame) < minFrame {
+		frame = append(frame, 0)
+	}
+	p.out = frame
+	// A link that has broken for good says so through fail. Anything less is packet loss.
+	if p.link.Send(frame) != nil {
+		p.counters.Dropped.Unsent++
+		return
+	}
+	p.counters.Sent++
+}
+
+// unusedKey draws a number from 2 to limit-1 that is not in taken.
+func unusedKey[V any](p *Provider, taken map[uint32]*V, limit uint32) uint32 {
+	for {
+		if key := 2 + p.random.Uint32N(limit-2); taken[key] == nil {
+			return key
+		}
+	}
+}
+
+func without[T comparable](items []T, item T) []T {
+	return slices.DeleteFunc(items, func(other T) bool { return other == item })
+}
+
+func invalid(format string, args ...any) error {
+	return fmt.Errorf("%w: %s", verbs.ErrInvalid, fmt.Sprintf(format, args...))
+}

@@ -1,0 +1,99 @@
+package soft
+
+import (
+	"context"
+
+	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/ring"
+	"github.com/sluice-rdma/sluice/internal/sealed"
+)
+
+// qp is a queue pair and its connection. The three parts each have a file.
+type qp struct {
+	sealed.Mark
+	p       *Provider
+	domain  *domain
+	number  uint32
+	err     error // why the transport stopped, which it may before the CM is done
+	changed condition
+
+	route   roce.Route
+	peerQP  uint32
+	pathMTU int
+
+	connection
+	requester
+	responder
+}
+
+func (d *domain) NewQP(config verbs.QPConfig) (verbs.QP, error) {
+	return adopt(d, func() (verbs.QP, error) {
+		sendCQ, _ := config.SendCQ.(*cq)
+		receiveCQ, _ := config.ReceiveCQ.(*cq)
+		switch {
+		case sendCQ == nil || receiveCQ == nil || sendCQ.domain != d || receiveCQ.domain != d:
+			return nil, invalid("a QP needs a SendCQ and a ReceiveCQ from its own domain")
+		case min(config.SendDepth, config.ReceiveDepth) < 0 || max(config.SendDepth, config.ReceiveDepth) > maxDepth:
+			return nil, invalid("QP depths %d and %d are not from 0 to %d", config.SendDepth, config.ReceiveDepth, maxDepth)
+		}
+		p := d.p
+		q := &qp{p: p, domain: d, number: unusedKey(p, p.qpByNum, roce.PSNMask), changed: newCondition()}
+		q.localID = 1 + p.random.Uint32N(1<<32-1)
+		q.cmTimer = p.newResender(q.repeatCM, q.giveUpCM)
+		q.sendCQ, q.sends = sendCQ, ring.New[send](config.SendDepth)
+		q.ackTimer = p.newResender(q.timedOut, q.waitedOut)
+		q.receiveCQ, q.receives = receiveCQ, ring.New[receive](config.ReceiveDepth)
+		q.expectedPSN = p.random.Uint32() & roce.PSNMask
+		if psn := p.config.StartingPSN; psn != nil {
+			q.expectedPSN = *psn & roce.PSNMask
+		}
+		p.qps, p.qpByNum[q.number] = append(p.qps, q), q
+		return q, nil
+	})
+}
+
+func (q *qp) Number() uint32 { return q.number }
+
+func (q *qp) Err() error {
+	q.p.mu.Lock()
+	defer q.p.mu.Unlock()
+	return q.err
+}
+
+func (q *qp) Disconnect() {
+	q.p.mu.Lock()
+	defer q.p.mu.Unlock()
+	q.disconnect()
+}
+
+func (q *qp) Close() error {
+	p := q.p
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	q.disconnect()
+	// The CM's timer bounds this wait. If the link breaks instead, there is no one left to tell.
+	_ = p.await(context.Background(), &q.changed, func() bool { return q.state == finished })
+	q.finish(verbs.ErrClosed)
+	if p.qpByNum[q.number] == q {
+		delete(p.qpByNum, q.number)
+	}
+	p.qps = without(p.qps, q)
+	q.domain.disown(q)
+	return nil
+}
+
+// halt stops the transport for good, and flushes both queues. The first cause is kept.
+func (q *qp) halt(cause error) {
+	if q.err != nil {
+		return
+	}
+	q.err = cause
+	q.ackTimer.stop()
+	for q.sends.Len() > 0 {
+		q.completeSend(verbs.StatusFlushed)
+	}
+	for q.receives.Len() > 0 {
+		q.completeReceive(verbs.Completion{Status: verbs.StatusFlushed})
+	}
+}
