@@ -118,4 +118,6 @@ func checksumOK(data []byte) bool {
 	return sum%0xffff == 0 && sum != 0
 }
 
-func allZero(data []byte) bool { return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 }) }
+func allZero(data []byte) bool {
+	return !slices.ContainsFunc(data, func(b byte) bool { return b != 0 })
+}

@@ -30,16 +30,19 @@ type toolchain struct {
 
 // cacheRoot is where the builds are kept, and the tools that were installed without root.
 func cacheRoot() (string, error) {
-	dir, err := os.UserCacheDir()
+	if dir := os.Getenv("XDG_CACHE_HOME"); dir != "" {
+		return filepath.Abs(filepath.Join(dir, "sluice"))
+	}
+	home, err := os.UserHomeDir()
 	if err != nil {
 		return "", fmt.Errorf("no cache directory for the simulator (%w): set XDG_CACHE_HOME", err)
 	}
-	return filepath.Join(dir, "sluice"), nil
+	return filepath.Join(home, ".cache", "sluice"), nil
 }
 
-// findToolchain takes the first Verilator that is new enough, from PATH and then from root.
+// findToolchain takes the first Verilator that is new enough, from root and then from PATH.
 func findToolchain(ctx context.Context, root string) (toolchain, error) {
-	dirs := append(filepath.SplitList(os.Getenv("PATH")), filepath.Join(root, "tools", "bin"))
+	dirs := append([]string{filepath.Join(root, "tools", "bin")}, filepath.SplitList(os.Getenv("PATH"))...)
 	problem := errors.New("verilator is not installed")
 	for _, dir := range dirs {
 		// Its own directory comes first, because conda's Verilator needs conda's compiler.
