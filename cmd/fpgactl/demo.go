@@ -1,0 +1,98 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-rdma/sluice/internal/demo"
+	"github.com/sluice-rdma/sluice/internal/files"
+	"github.com/sluice-rdma/sluice/internal/units"
+)
+
+const (
+	patternFrames = 8
+	maxRoundTrip  = 20 * time.Millisecond
+)
+
+func demoCommand() *cobra.Command {
+	o := demo.Options{MTU: 4096, Log: os.Stderr}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Stream frames through the simulated core into host memory, and verify every byte",
+		Example: `  fpgactl demo
+  fpgactl demo --loss 1% --pcap loss.pcap
+  fpgactl demo --input clip.raw --frame-size 4MiB --output copy.raw`,
+		Args: cobra.NoArgs,
+	}
+	checkBoard := boardFlags(cmd, &o.Preset, &o.FrameSize)
+	flags := cmd.Flags()
+	flags.StringVar(&o.Input, "input", "", "send this `file` or pipe in place of the test pattern (- is stdin)")
+	flags.IntVar(&o.Frames, "frames", 0, fmt.Sprintf("stop after `n` frames (default %d, or all of --input)", patternFrames))
+	flags.StringVar(&o.Output, "output", "", "write the payloads, end to end, to this `file` (- is stdout)")
+	flags.Var((*units.Size)(&o.MTU), "mtu", "RoCE path MTU: 256, 512, 1024, 2048 or 4096")
+	flags.DurationVar(&o.RoundTrip, "rtt", 5*time.Microsecond, "the link's round trip")
+	flags.Var((*units.Fraction)(&o.Loss), "loss", "packets lost in each direction, such as 0.01 or 1%")
+	flags.Uint64Var(&o.Seed, "seed", 1, "the same seed repeats a run exactly")
+	flags.StringVar(&o.Pcap, "pcap", "", "capture both directions at the board's port to this `file`")
+	flags.StringVar(&o.Waves, "waves", "", "write FST waveforms to this `file` (slow)")
+	asJSON := flags.Bool("json", false, "print the result as JSON")
+
+	cmd.PreRunE = func(*cobra.Command, []string) error {
+		if o.RoundTrip < 0 || o.RoundTrip > maxRoundTrip {
+			return fmt.Errorf("--rtt must be from 0 to %v", maxRoundTrip)
+		}
+		return cmp.Or(checkBoard(), checkFrames(cmd, o.Frames), oneOf("mtu", o.MTU, 256, 512, 1024, 2048, 4096), checkDemoFiles(cmd, o))
+	}
+	cmd.RunE = failing(func(ctx context.Context) error {
+		if o.Input == "" {
+			o.Frames = cmp.Or(o.Frames, patternFrames)
+		}
+		var clear func()
+		o.Progress, clear = progress(o.Frames)
+		result, err := demo.Run(ctx, o)
+		clear()
+		if err != nil {
+			return err
+		}
+		return report(result, describeDemo(result, o.Loss > 0), *asJSON, o.Output, o.Pcap)
+	})
+	return cmd
+}
+
+func checkDemoFiles(cmd *cobra.Command, o demo.Options) error {
+	if files.IsStdout(o.Waves) || o.Waves == "-" {
+		return errors.New("--waves needs a file of its own")
+	}
+	flags, outputs := []string{"output", "pcap", "waves"}, []string{o.Output, o.Pcap, o.Waves}
+	for i, output := range outputs {
+		if files.Overwrites(output, o.Input) {
+			return fmt.Errorf("--%s would overwrite --input: name another file", flags[i])
+		}
+		for j, other := range outputs[:i] {
+			if files.SameOutput(output, other) {
+				return fmt.Errorf("--%s would overwrite --%s: name another file", flags[i], flags[j])
+			}
+		}
+	}
+	return checkNames(cmd, append(flags, "input")...)
+}
+
+func describeDemo(r demo.Result, lossy bool) string {
+	text := fmt.Sprintf("preset   %s\nframes   %d, every byte verified\nbytes    %d\n", r.Preset, r.Frames, r.Bytes)
+	if r.Frames > 0 {
+		us := func(d time.Duration) float64 { return d.Seconds() * 1e6 }
+		text += fmt.Sprintf("goodput  %.4g Gb/s, simulated\n", r.Gbps)
+		text += fmt.Sprintf("latency  %.2f us mean (%.2f to %.2f), simulated, from the last byte into the core to delivery\n",
+			us(r.Latency.Mean), us(r.Latency.Min), us(r.Latency.Max))
+	}
+	if lossy || r.Replays > 0 {
+		text += fmt.Sprintf("replays  %d, with %d timeouts\n", r.Replays, r.Timeouts)
+	}
+	return text
+}

@@ -1,0 +1,65 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-rdma/sluice/cosim"
+	"github.com/sluice-rdma/sluice/internal/units"
+)
+
+const (
+	frame1080p   = 1920 * 1080
+	maxFrameSize = 1 << 30
+)
+
+// boardFlags adds the flags that describe a simulated board, and returns their check.
+func boardFlags(cmd *cobra.Command, preset *string, frameSize *int) (check func() error) {
+	*frameSize = frame1080p
+	cmd.Flags().StringVar(preset, "preset", "stream100", "the core's `preset`: "+strings.Join(cosim.Presets(), ", "))
+	cmd.Flags().Var((*units.Size)(frameSize), "frame-size", "bytes in a frame, such as 1500, 0x1000 or 4MiB")
+	return func() error {
+		if *frameSize < 1 || *frameSize > maxFrameSize {
+			return errors.New("--frame-size must be from 1 byte to 1GiB")
+		}
+		return oneOf("preset", *preset, cosim.Presets()...)
+	}
+}
+
+func oneOf[T comparable](flag string, value T, choices ...T) error {
+	if slices.Contains(choices, value) {
+		return nil
+	}
+	list := strings.Trim(strings.ReplaceAll(fmt.Sprint(choices), " ", ", "), "[]")
+	return fmt.Errorf("--%s must be one of %s, not %v", flag, list, value)
+}
+
+func checkFrames(cmd *cobra.Command, frames int) error {
+	if cmd.Flags().Changed("frames") && frames < 1 {
+		return errors.New("--frames must be 1 or more")
+	}
+	return nil
+}
+
+// checkNames refuses an empty file name, which an unset shell variable gives.
+func checkNames(cmd *cobra.Command, flags ...string) error {
+	for _, name := range flags {
+		if f := cmd.Flag(name); f.Changed && f.Value.String() == "" {
+			return fmt.Errorf("--%s needs a file name", name)
+		}
+	}
+	return nil
+}
+
+func parseAddress(text string) (netip.Addr, error) {
+	addr, err := netip.ParseAddr(text)
+	if err != nil || !addr.Is4() || !addr.IsGlobalUnicast() && !addr.IsLinkLocalUnicast() {
+		return addr, fmt.Errorf("%q is not a board's IPv4 address, such as 198.18.0.2", text)
+	}
+	return addr, nil
+}

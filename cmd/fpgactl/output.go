@@ -1,0 +1,48 @@
+package main
+
+import (
+	"encoding/json"
+	"io"
+	"os"
+	"slices"
+	"time"
+
+	"github.com/schollz/progressbar/v3"
+	"golang.org/x/term"
+
+	"github.com/sluice-rdma/sluice/internal/files"
+)
+
+// report prints a result on standard output, unless one of the command's files is going there.
+func report(result any, text string, asJSON bool, outputs ...string) error {
+	w := os.Stdout
+	if slices.ContainsFunc(outputs, files.IsStdout) {
+		w = os.Stderr
+	}
+	if asJSON {
+		return json.NewEncoder(w).Encode(result)
+	}
+	_, err := io.WriteString(w, text)
+	return err
+}
+
+// progress shows a bar if standard error is a terminal. A total of 0 is unknown.
+func progress(total int) (update func(frames int), clear func()) {
+	if !term.IsTerminal(int(os.Stderr.Fd())) {
+		return func(int) {}, func() {}
+	}
+	if total == 0 {
+		total = -1
+	}
+	bar := progressbar.NewOptions(total,
+		progressbar.OptionSetWriter(os.Stderr),
+		progressbar.OptionSetDescription("frames"),
+		progressbar.OptionShowCount(),
+		progressbar.OptionSetPredictTime(false),
+		progressbar.OptionSetElapsedTime(false),
+		progressbar.OptionSetSpinnerChangeInterval(0),
+		progressbar.OptionThrottle(100*time.Millisecond),
+		progressbar.OptionClearOnFinish())
+	// A terminal that cannot show the bar is no reason to stop.
+	return func(frames int) { _ = bar.Set(frames) }, func() { _ = bar.Clear() }
+}

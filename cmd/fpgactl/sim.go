@@ -1,0 +1,60 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"net/netip"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/sluice-rdma/sluice/internal/recv"
+	"github.com/sluice-rdma/sluice/internal/sim"
+)
+
+func simCommand() *cobra.Command {
+	o := sim.Options{Log: os.Stderr}
+	cmd := &cobra.Command{
+		Use:   "sim --listen SOCKET",
+		Short: "Run a simulated board, with its Ethernet port on a Unix socket, until interrupted",
+		Example: `  fpgactl sim --listen /tmp/board.sock
+  fpgactl sim --listen /tmp/board.sock --input clip.raw --frame-size 1M`,
+		Args: cobra.NoArgs,
+	}
+	checkBoard := boardFlags(cmd, &o.Preset, &o.FrameSize)
+	flags := cmd.Flags()
+	flags.StringVar(&o.Socket, "listen", "", "the `socket` to make, for fpgactl recv --link or QEMU's -netdev stream")
+	flags.StringVar(&o.Input, "input", "", "send this `file` on stream 0, afresh for each connection")
+	ip := flags.String("ip", "198.18.0.2", "the board's `address`, with or without a prefix length")
+
+	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
+		if o.Socket == "" {
+			return errors.New("give --listen the path of a socket to make")
+		}
+		o.Address, err = parsePrefix(*ip)
+		return cmp.Or(err, checkBoard(), checkNames(cmd, "input"))
+	}
+	cmd.RunE = failing(func(ctx context.Context) error {
+		o.Ready = func(streams int) {
+			fmt.Fprintf(os.Stderr, "%s board %v is on %s; streams: %d\n", o.Preset, o.Address.Addr(), o.Socket, streams)
+		}
+		return sim.Run(ctx, o)
+	})
+	return cmd
+}
+
+func parsePrefix(text string) (netip.Prefix, error) {
+	address, _, hasLength := strings.Cut(text, "/")
+	addr, err := parseAddress(address)
+	if err != nil || !hasLength {
+		return recv.Subnet(addr), err
+	}
+	prefix, err := netip.ParsePrefix(text)
+	if err != nil {
+		return prefix, fmt.Errorf("the prefix length in %q must be from 0 to 32", text)
+	}
+	return prefix, nil
+}

@@ -1,0 +1,127 @@
+// Package files opens the files that commands are given. The name "-" is standard input or output.
+package files
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+)
+
+const (
+	standard   = "-"
+	bufferSize = 1 << 16
+)
+
+// Open reads a file or a pipe. Reading fails once ctx is done, even if the pipe is silent.
+func Open(ctx context.Context, name string) io.ReadCloser {
+	r, w := io.Pipe()
+	go func() {
+		defer context.AfterFunc(ctx, func() { w.CloseWithError(context.Cause(ctx)) })()
+		w.CloseWithError(copyFrom(w, name))
+	}()
+	return struct {
+		io.Reader
+		io.Closer
+	}{bufio.NewReaderSize(r, bufferSize), r}
+}
+
+func copyFrom(w io.Writer, name string) (err error) {
+	f := os.Stdin
+	if name != standard {
+		if f, err = os.Open(name); err != nil {
+			return err
+		}
+		defer func() { _ = f.Close() }()
+	}
+	_, err = io.Copy(w, struct{ io.Reader }{f}) // WriteTo would reword the errors
+	return err
+}
+
+// ReadFrame fills buffer, or as much of it as r has left. The frame is empty at the end of r.
+func ReadFrame(r io.Reader, buffer []byte) ([]byte, error) {
+	n, err := io.ReadFull(r, buffer)
+	if err != nil && err != io.EOF && err != io.ErrUnexpectedEOF {
+		return nil, fmt.Errorf("cannot read the input: %w", err)
+	}
+	return buffer[:n], nil
+}
+
+// Output is a buffered file.
+type Output struct {
+	buffer *bufio.Writer
+	file   *os.File // nil unless it is ours to close
+}
+
+// Create makes or empties a file. With no name, what is written is discarded.
+func Create(name string) (*Output, error) {
+	switch name {
+	case "":
+		return &Output{buffer: bufio.NewWriter(io.Discard)}, nil
+	case standard:
+		return &Output{buffer: bufio.NewWriterSize(os.Stdout, bufferSize)}, nil
+	}
+	// Not for reading too, as os.Create does, or a pipe's reader would never be missed.
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	if err != nil {
+		return nil, writeError(err)
+	}
+	return &Output{bufio.NewWriterSize(f, bufferSize), f}, nil
+}
+
+func (o *Output) Write(p []byte) (int, error) {
+	n, err := o.buffer.Write(p)
+	return n, writeError(err)
+}
+
+// Flush writes out what is buffered.
+func (o *Output) Flush() error { return writeError(o.buffer.Flush()) }
+
+// Close flushes and closes the file.
+func (o *Output) Close() error {
+	err := o.buffer.Flush()
+	if o.file != nil {
+		err = cmp.Or(err, o.file.Close())
+	}
+	return writeError(err)
+}
+
+func writeError(err error) error {
+	if err != nil {
+		return fmt.Errorf("cannot write the output: %w", err)
+	}
+	return nil
+}
+
+// IsStdout reports whether an output's name leads to the same file or pipe as standard output.
+func IsStdout(name string) bool { return name != "" && SameOutput(name, standard) }
+
+// SameOutput reports whether two outputs would overwrite each other.
+func SameOutput(a, b string) bool { return same(a, os.Stdout, b) }
+
+// Overwrites reports whether an output would overwrite an input.
+func Overwrites(output, input string) bool { return same(input, os.Stdin, output) }
+
+func same(name string, std *os.File, output string) bool {
+	if name == "" || output == "" {
+		return false
+	}
+	a, errA := stat(name, std)
+	b, errB := stat(output, os.Stdout)
+	if errA == nil && errB == nil {
+		return os.SameFile(a, b) && a.Mode()&os.ModeCharDevice == 0 // /dev/null can take them all
+	}
+	pathA, _ := filepath.Abs(name) // without a working directory, neither can be made
+	pathB, _ := filepath.Abs(output)
+	return pathA == pathB
+}
+
+func stat(name string, std *os.File) (os.FileInfo, error) {
+	if name == standard {
+		return std.Stat()
+	}
+	return os.Stat(name)
+}
