@@ -65,6 +65,7 @@ blocks:
       - {name: rx_drop_icrc, doc: "Dropped: bad ICRC"}
       - {name: rx_drop_header, doc: "Dropped: bad BTH version, partition key or length"}
       - {name: rx_drop_opcode, doc: "Dropped: a RoCE opcode that the core has no use for"}
+      - {name: rx_drop_arp, doc: "Dropped: ARP that is not a request for the core's address"}
       - {name: rx_drop_icmp, doc: "Dropped: ICMP with a bad checksum, or not an echo request"}
       - {name: rx_drop_qp, doc: "Dropped: a request for no open QP, or not from its peer"}
       - {name: rx_drop_mad, doc: "Dropped: not a CM message for a known connection"}
@@ -80,7 +81,7 @@ blocks:
       - {name: tx_frames, doc: "Ethernet frames sent"}
       - {name: tx_bytes, amount: true, doc: "Bytes in those frames"}
       - {name: tx_packets, doc: "Request packets sent, replays too"}
-      - {name: tx_replays, doc: "Replays"}
+      - {name: tx_replays, doc: "Request packets sent again"}
       - {name: tx_naks, doc: "NAKs sent"}
       - {name: tx_rnr_naks, doc: "RNR NAKs sent"}
       - {name: timeouts, doc: "Expiries of a retransmit timer"}
@@ -127,6 +128,6 @@ blocks:
       - {name: dropped_no_host, doc: "Frames dropped whole: no host"}
       - {name: dropped_no_slot, doc: "Frames dropped whole: no loan"}
       - {name: dropped_overflow, amount: true, doc: "Frames dropped whole: the sensor's FIFO was full"}
-      - {name: probes, doc: "Probes sent to the host"}
+      - {name: probes, doc: "Empty WRITEs sent to see whether the host is alive"}
       - {name: liveness_timeouts, doc: "Hosts dropped for their silence"}
       - {name: protocol_errors, doc: "Hosts dropped for breaking the stream protocol"}

@@ -40,33 +40,34 @@ const (
 	RxDropICRC        = 0x0848 // Dropped: bad ICRC
 	RxDropHeader      = 0x0850 // Dropped: bad BTH version, partition key or length
 	RxDropOpcode      = 0x0858 // Dropped: a RoCE opcode that the core has no use for
-	RxDropICMP        = 0x0860 // Dropped: ICMP with a bad checksum, or not an echo request
-	RxDropQP          = 0x0868 // Dropped: a request for no open QP, or not from its peer
-	RxDropMAD         = 0x0870 // Dropped: not a CM message for a known connection
-	RxDropAckQP       = 0x0878 // Dropped: an ACK for no open QP, or not from its peer
-	RxDropAckPSN      = 0x0880 // Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome
-	RxDropAckOverflow = 0x0888 // Dropped: no room to queue the ACK
-	RxAcks            = 0x0890 // ACKs received
-	RxNaks            = 0x0898 // NAKs received
-	RxRNRNaks         = 0x08a0 // RNR NAKs received
-	RxSends           = 0x08a8 // SENDs received
-	RxDuplicates      = 0x08b0 // Requests received again
-	RxOutOfOrder      = 0x08b8 // Requests received ahead of the expected PSN
-	TxFrames          = 0x08c0 // Ethernet frames sent
-	TxBytes           = 0x08c8 // Bytes in those frames
-	TxPackets         = 0x08d0 // Request packets sent, replays too
-	TxReplays         = 0x08d8 // Replays
-	TxNaks            = 0x08e0 // NAKs sent
-	TxRNRNaks         = 0x08e8 // RNR NAKs sent
-	Timeouts          = 0x08f0 // Expiries of a retransmit timer
-	ARPReplies        = 0x08f8 // ARP replies sent
-	PingReplies       = 0x0900 // Echo replies sent
-	CMRequests        = 0x0908 // Connection requests received
-	CMRejects         = 0x0910 // Connection requests refused
-	CMConnects        = 0x0918 // Connections established
-	CMDisconnects     = 0x0920 // Connections ended
-	CMRetries         = 0x0928 // CM messages sent again
-	QPErrors          = 0x0930 // Transport errors that stopped a QP
+	RxDropARP         = 0x0860 // Dropped: ARP that is not a request for the core's address
+	RxDropICMP        = 0x0868 // Dropped: ICMP with a bad checksum, or not an echo request
+	RxDropQP          = 0x0870 // Dropped: a request for no open QP, or not from its peer
+	RxDropMAD         = 0x0878 // Dropped: not a CM message for a known connection
+	RxDropAckQP       = 0x0880 // Dropped: an ACK for no open QP, or not from its peer
+	RxDropAckPSN      = 0x0888 // Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome
+	RxDropAckOverflow = 0x0890 // Dropped: no room to queue the ACK
+	RxAcks            = 0x0898 // ACKs received
+	RxNaks            = 0x08a0 // NAKs received
+	RxRNRNaks         = 0x08a8 // RNR NAKs received
+	RxSends           = 0x08b0 // SENDs received
+	RxDuplicates      = 0x08b8 // Requests received again
+	RxOutOfOrder      = 0x08c0 // Requests received ahead of the expected PSN
+	TxFrames          = 0x08c8 // Ethernet frames sent
+	TxBytes           = 0x08d0 // Bytes in those frames
+	TxPackets         = 0x08d8 // Request packets sent, replays too
+	TxReplays         = 0x08e0 // Request packets sent again
+	TxNaks            = 0x08e8 // NAKs sent
+	TxRNRNaks         = 0x08f0 // RNR NAKs sent
+	Timeouts          = 0x08f8 // Expiries of a retransmit timer
+	ARPReplies        = 0x0900 // ARP replies sent
+	PingReplies       = 0x0908 // Echo replies sent
+	CMRequests        = 0x0910 // Connection requests received
+	CMRejects         = 0x0918 // Connection requests refused
+	CMConnects        = 0x0920 // Connections established
+	CMDisconnects     = 0x0928 // Connections ended
+	CMRetries         = 0x0930 // CM messages sent again
+	QPErrors          = 0x0938 // Transport errors that stopped a QP
 )
 
 // MagicValue is what Magic reads as.
@@ -112,6 +113,7 @@ var globalRegisters = []Register{
 	{"rx_drop_icrc", RxDropICRC, 64, Counter, "Dropped: bad ICRC", nil},
 	{"rx_drop_header", RxDropHeader, 64, Counter, "Dropped: bad BTH version, partition key or length", nil},
 	{"rx_drop_opcode", RxDropOpcode, 64, Counter, "Dropped: a RoCE opcode that the core has no use for", nil},
+	{"rx_drop_arp", RxDropARP, 64, Counter, "Dropped: ARP that is not a request for the core's address", nil},
 	{"rx_drop_icmp", RxDropICMP, 64, Counter, "Dropped: ICMP with a bad checksum, or not an echo request", nil},
 	{"rx_drop_qp", RxDropQP, 64, Counter, "Dropped: a request for no open QP, or not from its peer", nil},
 	{"rx_drop_mad", RxDropMAD, 64, Counter, "Dropped: not a CM message for a known connection", nil},
@@ -127,7 +129,7 @@ var globalRegisters = []Register{
 	{"tx_frames", TxFrames, 64, Counter, "Ethernet frames sent", nil},
 	{"tx_bytes", TxBytes, 64, Counter, "Bytes in those frames", nil},
 	{"tx_packets", TxPackets, 64, Counter, "Request packets sent, replays too", nil},
-	{"tx_replays", TxReplays, 64, Counter, "Replays", nil},
+	{"tx_replays", TxReplays, 64, Counter, "Request packets sent again", nil},
 	{"tx_naks", TxNaks, 64, Counter, "NAKs sent", nil},
 	{"tx_rnr_naks", TxRNRNaks, 64, Counter, "RNR NAKs sent", nil},
 	{"timeouts", Timeouts, 64, Counter, "Expiries of a retransmit timer", nil},
@@ -160,7 +162,7 @@ const (
 	StreamDroppedNoHost    = 0x2238 // Frames dropped whole: no host
 	StreamDroppedNoSlot    = 0x2240 // Frames dropped whole: no loan
 	StreamDroppedOverflow  = 0x2248 // Frames dropped whole: the sensor's FIFO was full
-	StreamProbes           = 0x2250 // Probes sent to the host
+	StreamProbes           = 0x2250 // Empty WRITEs sent to see whether the host is alive
 	StreamLivenessTimeouts = 0x2258 // Hosts dropped for their silence
 	StreamProtocolErrors   = 0x2260 // Hosts dropped for breaking the stream protocol
 )
@@ -185,7 +187,7 @@ var streamRegisters = []Register{
 	{"dropped_no_host", StreamDroppedNoHost, 64, Counter, "Frames dropped whole: no host", nil},
 	{"dropped_no_slot", StreamDroppedNoSlot, 64, Counter, "Frames dropped whole: no loan", nil},
 	{"dropped_overflow", StreamDroppedOverflow, 64, Counter, "Frames dropped whole: the sensor's FIFO was full", nil},
-	{"probes", StreamProbes, 64, Counter, "Probes sent to the host", nil},
+	{"probes", StreamProbes, 64, Counter, "Empty WRITEs sent to see whether the host is alive", nil},
 	{"liveness_timeouts", StreamLivenessTimeouts, 64, Counter, "Hosts dropped for their silence", nil},
 	{"protocol_errors", StreamProtocolErrors, 64, Counter, "Hosts dropped for breaking the stream protocol", nil},
 }

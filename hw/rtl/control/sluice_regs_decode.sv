@@ -28,7 +28,7 @@ module sluice_regs_decode #(
 );
   // Counters are numbered block by block: first all those of pulses, then all those of amounts.
   localparam int GLOBAL_PULSES_AT = 0;
-  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 38;
+  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 39;
   localparam int PULSES = STREAM_PULSES_AT + 10 * STREAMS;
   localparam int GLOBAL_AMOUNTS_AT = 0;
   localparam int STREAM_AMOUNTS_AT = GLOBAL_AMOUNTS_AT + 1;
@@ -38,7 +38,7 @@ module sluice_regs_decode #(
   logic [PULSES-1:0] pulses;
   logic [AMOUNTS-1:0][31:0] amounts;
 
-  assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:38]} = counts;
+  assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:39]} = counts;
   for (genvar n = 0; n < STREAMS; n++) begin : g_stream
     assign {amounts[STREAM_AMOUNTS_AT+3*n+:3], pulses[STREAM_PULSES_AT+10*n+:10]} = stream_counts[n];
   end
@@ -171,8 +171,8 @@ module sluice_regs_decode #(
           'h8b0, 'h8b4: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 22)};
           'h8b8, 'h8bc: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 23)};
           'h8c0, 'h8c4: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 24)};
-          'h8c8, 'h8cc: {kind, index} <= {COUNTER, INDEX_W'(PULSES + GLOBAL_AMOUNTS_AT + 0)};
-          'h8d0, 'h8d4: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 25)};
+          'h8c8, 'h8cc: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 25)};
+          'h8d0, 'h8d4: {kind, index} <= {COUNTER, INDEX_W'(PULSES + GLOBAL_AMOUNTS_AT + 0)};
           'h8d8, 'h8dc: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 26)};
           'h8e0, 'h8e4: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 27)};
           'h8e8, 'h8ec: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 28)};
@@ -185,6 +185,7 @@ module sluice_regs_decode #(
           'h920, 'h924: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 35)};
           'h928, 'h92c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 36)};
           'h930, 'h934: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 37)};
+          'h938, 'h93c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 38)};
           default: ;
         endcase
       end

@@ -36,7 +36,7 @@ package sluice_regs_pkg;
     logic        timeouts;  // Expiries of a retransmit timer
     logic        tx_rnr_naks;  // RNR NAKs sent
     logic        tx_naks;  // NAKs sent
-    logic        tx_replays;  // Replays
+    logic        tx_replays;  // Request packets sent again
     logic        tx_packets;  // Request packets sent, replays too
     logic        tx_frames;  // Ethernet frames sent
     logic        rx_out_of_order;  // Requests received ahead of the expected PSN
@@ -51,6 +51,7 @@ package sluice_regs_pkg;
     logic        rx_drop_mad;  // Dropped: not a CM message for a known connection
     logic        rx_drop_qp;  // Dropped: a request for no open QP, or not from its peer
     logic        rx_drop_icmp;  // Dropped: ICMP with a bad checksum, or not an echo request
+    logic        rx_drop_arp;  // Dropped: ARP that is not a request for the core's address
     logic        rx_drop_opcode;  // Dropped: a RoCE opcode that the core has no use for
     logic        rx_drop_header;  // Dropped: bad BTH version, partition key or length
     logic        rx_drop_icrc;  // Dropped: bad ICRC
@@ -84,7 +85,7 @@ package sluice_regs_pkg;
     logic [31:0] frames_in;  // Frames from the source
     logic        protocol_errors;  // Hosts dropped for breaking the stream protocol
     logic        liveness_timeouts;  // Hosts dropped for their silence
-    logic        probes;  // Probes sent to the host
+    logic        probes;  // Empty WRITEs sent to see whether the host is alive
     logic        dropped_no_slot;  // Frames dropped whole: no loan
     logic        dropped_no_host;  // Frames dropped whole: no host
     logic        frames_lost;  // Frames whose connection ended before they were delivered

@@ -1,0 +1,61 @@
+// Lends a one-packet buffer to the narrow path's clients in turn, and serves its payload at full
+// width to the framer. A word written a cycle; a beat comes two cycles after its fetch.
+module sluice_narrow_tx
+  import sluice_net_pkg::*;
+#(
+    parameter int DATA_W  = 512,
+    parameter int CLIENTS = 3
+) (
+    input  logic                     clk,
+    input  logic                     rst,
+    input  narrow_tx_t [CLIENTS-1:0] clients,
+    output logic       [CLIENTS-1:0] granted,
+    output logic                     m_valid,
+    input  logic                     m_ready,
+    output reply_t                   m_reply,
+    input  logic                     fetch_start,  // the framer begins this packet
+    input  logic                     fetch,
+    input  logic                     fetch_done,
+    output logic       [DATA_W-1:0]  fetch_data
+);
+  localparam int LANES = DATA_W / 32;
+  localparam int LANE_W = $clog2(LANES);
+  localparam int AW = 9 - LANE_W;
+
+  logic [$clog2(CLIENTS)-1:0] owner, pick;
+  logic [CLIENTS-1:0] requests;
+  logic sending, write;
+  logic [8:0] index;
+  logic [31:0] data;
+  logic [AW-1:0] beat;
+  narrow_tx_t client;
+
+  always_comb for (int i = 0; i < CLIENTS; i++) requests[i] = clients[i].request;
+  assign client = clients[owner];
+
+  sluice_round_robin #(.N(CLIENTS)) turn (.requests, .previous(owner), .pick);
+
+  always_ff @(posedge clk) begin
+    {write, index, data} <= {|granted && client.write, client.index, swap_bytes(client.data)};
+    if (m_ready) m_valid <= 1'b0;
+    if (fetch_done) sending <= 1'b0;
+    if (granted == 0) begin
+      if (!sending && requests != 0) {owner, granted} <= {pick, CLIENTS'(1) << pick};
+    end else if (client.send) begin
+      {sending, m_valid, granted} <= {2'b11, CLIENTS'(0)};
+      m_reply <= client.reply;
+    end else if (!client.request) begin
+      granted <= '0;
+    end
+    if (fetch) beat <= beat + 1'b1;
+    if (fetch_start) beat <= '0;
+    if (rst) {owner, granted, sending, m_valid} <= '0;
+  end
+
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+    sluice_ram #(.data_t(logic [31:0]), .DEPTH(2 ** AW), .LATENCY(2)) ram (
+        .clk, .write(write && index[LANE_W-1:0] == LANE_W'(lane)), .write_address(index[8:LANE_W]),
+        .write_data(data), .read(fetch), .read_address(beat), .read_data(fetch_data[32*lane+:32])
+    );
+  end
+endmodule

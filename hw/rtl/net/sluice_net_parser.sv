@@ -1,0 +1,155 @@
+// Checks the Ethernet, VLAN, IPv4 and UDP headers of each frame, and says what it is.
+// Beats and header fields follow the input by two cycles, and the verdict follows the last of them
+// by three more. One beat a cycle, and a frame may be one beat.
+module sluice_net_parser
+  import sluice_net_pkg::*;
+#(
+    parameter int DATA_W = 512
+) (
+    input  logic              clk,
+    input  logic              rst,
+    input  identity_t         identity,
+    input  rx_beat_t          s_beat,
+    input  logic [DATA_W-1:0] s_data,
+    output logic              m_valid,
+    output logic              m_last,
+    output logic [10:0]       m_index,      // of the beat; stops at its largest value
+    output logic [DATA_W-1:0] m_data,
+    // Each of these is right from the beat that holds it.
+    output logic              m_tagged,
+    output logic [15:0]       m_length,     // of the IP packet
+    output ip_t               m_source,
+    output logic [127:0]      m_transport,  // what follows the UDP header, first byte highest
+    output rx_verdict_e       verdict
+);
+  localparam int BYTES = DATA_W / 8;
+  localparam int HEADER_BYTES = 64;
+  localparam int SHORTEST = 14 + ARP_BYTES;
+  localparam int LONGEST_PING = 1500;
+
+  typedef struct packed {
+    logic [7:0] version_and_size;
+    logic [7:0] tos;
+    logic [15:0] length;
+    logic [15:0] id;
+    logic [15:0] fragment;
+    logic [7:0] ttl;
+    logic [7:0] protocol;
+    logic [15:0] checksum;
+    ip_t source;
+    ip_t destination;
+  } ip_header_t;
+
+  typedef struct packed {
+    logic [15:0] ethertype;
+    ip_header_t ip;
+    logic [15:0] source_port;
+    logic [15:0] destination_port;
+    logic [15:0] udp_length;
+    logic [15:0] udp_checksum;
+    logic [127:0] transport;
+  } packet_t;
+
+  // Stage 1: gather the frame's first bytes.
+  rx_beat_t beat;
+  logic [DATA_W-1:0] data;
+  logic [10:0] index, next_index;
+  logic [8*HEADER_BYTES-1:0] head;  // first byte highest
+
+  always_ff @(posedge clk) begin
+    beat <= s_beat;
+    if (s_beat.valid) begin
+      data <= s_data;
+      index <= next_index;
+      next_index <= s_beat.last ? '0 : next_index + 11'(next_index != '1);
+      for (int word = 0; word < HEADER_BYTES / 4; word++)
+        if (next_index == 11'(4 * word / BYTES))
+          head[8*HEADER_BYTES-1-32*word-:32] <= swap_bytes(s_data[32*word%DATA_W+:32]);
+    end
+    if (rst) {beat.valid, next_index} <= '0;
+  end
+
+  // Stage 2: take the tag off.
+  packet_t packet;
+  logic has_tag, for_us, for_all, our_vlan, damaged, cut;
+  logic [17:0] frame_bytes;
+
+  assign has_tag = head[415:400] == ETHERTYPE_VLAN;
+
+  always_ff @(posedge clk) begin
+    m_valid <= beat.valid && !rst;
+    if (beat.valid) begin
+      {m_last, m_index, m_data, m_tagged} <= {beat.last, index, data, has_tag};
+      {damaged, cut} <= {beat.damaged, beat.cut};
+      packet <= has_tag ? head[383-:$bits(packet_t)] : head[415-:$bits(packet_t)];
+      frame_bytes <= 18'(index) * 18'(BYTES) + 18'(beat.bytes);
+      for_us <= head[511:464] == identity.mac;
+      for_all <= &head[511:464];
+      our_vlan <= (has_tag ? head[395:384] : 12'd0) == identity.vlan;
+    end
+  end
+
+  assign m_length = packet.ip.length;
+  assign m_source = packet.ip.source;
+  assign m_transport = packet.transport;
+
+  // Stage 3: every test on its own.
+  typedef struct packed {
+    logic damaged, cut, runt, for_us, for_all, our_vlan;
+    logic arp, ip, plain, short_of_length, our_ip, unicast_source, ping, roce, udp_length_right;
+  } findings_t;
+
+  findings_t found, found_later;
+  logic [2:0][17:0] sums;
+  logic [19:0] sum;
+  logic [9:0][15:0] halves;
+
+  assign halves = packet.ip;
+
+  always_ff @(posedge clk) begin
+    if (m_valid && m_last) begin
+      found <= '{
+          damaged: damaged, cut: cut, for_us: for_us, for_all: for_all, our_vlan: our_vlan,
+          runt: frame_bytes < 18'(m_tagged ? SHORTEST + 4 : SHORTEST),
+          arp: packet.ethertype == ETHERTYPE_ARP,
+          ip: packet.ethertype == ETHERTYPE_IPV4,
+          plain: packet.ip.version_and_size == 8'h45 && packet.ip.fragment[13:0] == 0,
+          short_of_length: frame_bytes < 18'(packet.ip.length) + (m_tagged ? 18'd18 : 18'd14)
+                           || packet.ip.length < 16'(IP_BYTES + UDP_BYTES),
+          our_ip: packet.ip.destination == identity.ip,
+          unicast_source: packet.ip.source[31:29] != 3'b111,
+          ping: packet.ip.protocol == PROTOCOL_ICMP && packet.ip.length <= 16'(LONGEST_PING),
+          roce: packet.ip.protocol == PROTOCOL_UDP && packet.destination_port == ROCE_PORT,
+          udp_length_right: packet.udp_length + 16'(IP_BYTES) == packet.ip.length
+      };
+      sums[0] <= 18'(halves[0]) + 18'(halves[1]) + 18'(halves[2]);
+      sums[1] <= 18'(halves[3]) + 18'(halves[4]) + 18'(halves[5]);
+      sums[2] <= 18'(halves[6]) + 18'(halves[7]) + 18'(halves[8]) + 18'(halves[9]);
+    end
+    found_later <= found;
+    sum <= 20'(sums[0]) + 20'(sums[1]) + 20'(sums[2]);
+  end
+
+  // Stage 5: the first thing that is wrong.
+  always_ff @(posedge clk) begin
+    if (found_later.cut) verdict <= DROP_OVERFLOW;
+    else if (found_later.damaged) verdict <= DROP_MAC;
+    else if (found_later.runt) verdict <= DROP_TRUNCATED;
+    else if (!found_later.for_us && !(found_later.for_all && found_later.arp)) verdict <= DROP_ADDRESS;
+    else if (!found_later.our_vlan) verdict <= DROP_VLAN;
+    else if (found_later.arp) verdict <= RX_ARP;
+    else if (!found_later.ip || !found_later.plain) verdict <= DROP_PROTOCOL;
+    // A sum folds to all ones just when its carries are the complement of its low half.
+    else if (sum[15:0] != ~16'(sum[19:16])) verdict <= DROP_CHECKSUM;
+    else if (found_later.short_of_length) verdict <= DROP_TRUNCATED;
+    else if (!found_later.our_ip || !found_later.unicast_source) verdict <= DROP_ADDRESS;
+    else if (found_later.ping) verdict <= RX_ICMP;
+    else if (!found_later.roce) verdict <= DROP_PROTOCOL;
+    else verdict <= found_later.udp_length_right ? RX_ROCE : DROP_TRUNCATED;
+  end
+
+  // The source MAC address reaches those who answer over the narrow bus, and the ICRC makes the
+  // UDP checksum redundant.
+  logic unused;
+  assign unused = ^{head[463:416], head[399:396], head[15:0], packet.source_port, packet.udp_checksum};
+endmodule

@@ -1,0 +1,122 @@
+// Ethernet, IPv4 and UDP: what the layers above exchange with the network layer.
+package sluice_net_pkg;
+  typedef logic [47:0] mac_t;
+  typedef logic [31:0] ip_t;
+  typedef logic [12:0] length_t;  // bytes, within one packet
+
+  localparam logic [15:0] ETHERTYPE_IPV4 = 16'h0800;
+  localparam logic [15:0] ETHERTYPE_ARP = 16'h0806;
+  localparam logic [15:0] ETHERTYPE_VLAN = 16'h8100;
+  localparam logic [7:0] PROTOCOL_ICMP = 8'd1;
+  localparam logic [7:0] PROTOCOL_UDP = 8'd17;
+  localparam logic [15:0] ROCE_PORT = 16'd4791;
+  localparam int IP_BYTES = 20;
+  localparam int UDP_BYTES = 8;
+  localparam int ARP_BYTES = 28;
+
+  typedef struct packed {
+    mac_t mac;
+    ip_t ip;
+    logic [11:0] vlan;  // 0: untagged
+  } identity_t;
+
+  typedef enum logic [1:0] {
+    FRAME_ARP,
+    FRAME_ICMP,
+    FRAME_ROCE
+  } frame_kind_e;
+
+  // A frame to send. Its payload is fetched as it leaves.
+  typedef struct packed {
+    frame_kind_e kind;
+    logic narrow;  // the payload is in the narrow path's buffer, not the send buffer
+    mac_t mac;
+    ip_t ip;
+    logic [7:0] tos;
+    logic [15:0] source_port;
+    logic [255:0] transport;  // what follows the UDP header, first byte highest
+    logic [3:0] header_words;  // from the IP header to the payload
+    length_t payload_bytes;
+    length_t packet_bytes;  // all that follows the Ethernet header
+  } frame_t;
+
+  // Travels beside each beat of a frame that is leaving.
+  typedef struct packed {
+    logic valid;
+    logic last;
+    logic [6:0] bytes;  // with last
+    logic [3:0] index;  // stops at 15
+    logic trailer;  // the 4-byte trailer starts in this beat...
+    logic [3:0] trailer_word;  // ...at byte 4 * trailer_word + 2
+  } tx_beat_t;
+
+  // Travels beside each beat of a frame that is arriving.
+  typedef struct packed {
+    logic valid;
+    logic last;
+    logic [6:0] bytes;  // with last
+    logic damaged;  // with last: the MAC flagged it
+    logic cut;  // with last: the clock crossing overflowed
+  } rx_beat_t;
+
+  typedef enum logic [3:0] {
+    RX_ARP,
+    RX_ICMP,
+    RX_ROCE,
+    DROP_MAC,
+    DROP_OVERFLOW,
+    DROP_TRUNCATED,
+    DROP_VLAN,
+    DROP_ADDRESS,
+    DROP_PROTOCOL,
+    DROP_CHECKSUM
+  } rx_verdict_e;
+
+  // The narrow bus carries one checked packet at a time, with no back-pressure, first byte
+  // highest. Words 0 and 1 hold the sender's MAC address, and the ARP or IP header starts at word 2.
+  typedef struct packed {
+    logic last;
+    logic [10:0] index;
+    logic [31:0] data;
+  } narrow_t;
+
+  localparam logic [10:0] WORD_IP_LENGTH = 11'd2;
+  localparam logic [10:0] WORD_IP_SOURCE = 11'd5;
+  localparam logic [10:0] WORD_IP_PAYLOAD = 11'd7;
+
+  typedef enum logic [1:0] {
+    TO_ARP,
+    TO_PING,
+    TO_CM,
+    TO_RESPONDER
+  } narrow_client_e;
+
+  // What a client of the narrow path sends, once it has written the payload.
+  typedef struct packed {
+    frame_kind_e kind;
+    mac_t mac;
+    ip_t ip;
+    logic [10:0] bytes;
+  } reply_t;
+
+  // A client's side of the narrow transmit buffer. It holds `request` until granted, writes its
+  // words, and then either pulses `send` or lets go.
+  typedef struct packed {
+    logic request;
+    logic write;
+    logic [8:0] index;
+    logic [31:0] data;  // first byte highest
+    logic send;
+    reply_t reply;
+  } narrow_tx_t;
+
+  function automatic logic [31:0] swap_bytes(logic [31:0] word);
+    return {word[7:0], word[15:8], word[23:16], word[31:24]};
+  endfunction
+
+  // Ends a one's complement sum.
+  function automatic logic [15:0] fold(logic [19:0] sum);
+    logic [16:0] once = 17'(sum[15:0]) + 17'(sum[19:16]);
+    return once[15:0] + 16'(once[16]);
+  endfunction
+endpackage

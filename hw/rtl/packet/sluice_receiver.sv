@@ -1,0 +1,69 @@
+// The receive path from the MAC to the clients: ACKs at full rate, all else on the narrow bus.
+// Nothing leaves before its checks have passed. An ACK takes about 13 cycles.
+module sluice_receiver
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+#(
+    parameter int DATA_W = 512
+) (
+    input  logic                clk,
+    input  logic                rst,
+    input  identity_t           identity,
+    input  logic                mac_clk,
+    input  logic                mac_valid,
+    input  logic [DATA_W-1:0]   mac_data,
+    input  logic [DATA_W/8-1:0] mac_keep,
+    input  logic                mac_last,
+    input  logic                mac_error,
+    output logic                ack_valid,
+    output ack_t                ack,
+    output logic [3:0]          narrow_waiting,  // these three by narrow_client_e
+    input  logic [3:0]          narrow_ready,
+    output logic [3:0]          narrow_valid,
+    output narrow_t             narrow_word,
+    output receiver_counts_t    counts
+);
+  rx_beat_t beat;
+  logic [DATA_W-1:0] data, parsed_data, judged_data;
+  logic parsed_valid, parsed_last, parsed_tagged;
+  logic [10:0] index, words;
+  logic [15:0] length;
+  ip_t source;
+  logic [127:0] transport;
+  rx_verdict_e verdict, net_verdict;
+  logic judged_valid, judged_last, judged_tagged, keep, overflow;
+  narrow_client_e client;
+
+  sluice_mac_rx #(.DATA_W(DATA_W)) mac_rx (.m_beat(beat), .m_data(data), .*);
+
+  sluice_net_parser #(.DATA_W(DATA_W)) net_parser (
+      .clk, .rst, .identity, .s_beat(beat), .s_data(data),
+      .m_valid(parsed_valid), .m_last(parsed_last), .m_index(index), .m_data(parsed_data), .m_tagged(parsed_tagged),
+      .m_length(length), .m_source(source), .m_transport(transport), .verdict
+  );
+
+  sluice_roce_parser #(.DATA_W(DATA_W)) roce_parser (
+      .clk, .s_valid(parsed_valid), .s_last(parsed_last), .s_index(index), .s_data(parsed_data),
+      .s_tagged(parsed_tagged), .s_length(length), .s_source(source), .s_transport(transport), .s_verdict(verdict),
+      .m_valid(judged_valid), .m_last(judged_last), .m_data(judged_data), .m_keep(keep), .m_client(client),
+      .m_tagged(judged_tagged), .m_words(words), .ack_valid, .ack, .net_verdict,
+      .icrc_passed(counts.roce), .bad_icrc(counts.icrc), .bad_header(counts.header), .bad_opcode(counts.opcode)
+  );
+
+  sluice_narrow_rx #(.DATA_W(DATA_W)) narrow_rx (
+      .clk, .rst, .s_valid(judged_valid), .s_last(judged_last), .s_data(judged_data), .s_keep(keep),
+      .s_client(client), .s_tagged(judged_tagged), .s_words(words), .overflow,
+      .m_waiting(narrow_waiting), .m_ready(narrow_ready), .m_valid(narrow_valid), .m_word(narrow_word)
+  );
+
+  logic ended;
+  assign ended = judged_valid && judged_last;
+  assign counts.frames = ended;
+  assign counts.mac = ended && net_verdict == DROP_MAC;
+  assign counts.overflow = (ended && net_verdict == DROP_OVERFLOW) || overflow;
+  assign counts.truncated = ended && net_verdict == DROP_TRUNCATED;
+  assign counts.vlan = ended && net_verdict == DROP_VLAN;
+  assign counts.address = ended && net_verdict == DROP_ADDRESS;
+  assign counts.protocol = ended && net_verdict == DROP_PROTOCOL;
+  assign counts.checksum = ended && net_verdict == DROP_CHECKSUM;
+endmodule

@@ -1,0 +1,72 @@
+// Describes the frame for a response, a reply of the narrow path or a request, preferring them in
+// that order, and writes its transport header. Combinational.
+module sluice_roce_builder
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+(
+    input  route_t    route,           // of the response if there is one, else of the request
+    input  logic      response_valid,
+    output logic      response_ready,
+    input  response_t response,
+    input  logic      reply_valid,
+    output logic      reply_ready,
+    input  reply_t    reply,
+    input  logic      request_valid,
+    output logic      request_ready,
+    input  request_t  request,
+    input  psn_t      request_psn,
+    output logic      m_valid,
+    input  logic      m_ready,
+    output frame_t    m_frame
+);
+  localparam int BASE_WORDS = (IP_BYTES + UDP_BYTES + BTH_BYTES) / 4;
+
+  logic has_reth, has_immediate;
+  logic [3:0] request_words;
+  bth_t bth;
+  logic [159:0] extensions;
+
+  assign m_valid = response_valid || reply_valid || request_valid;
+  assign response_ready = m_ready;
+  assign reply_ready = m_ready && !response_valid;
+  assign request_ready = reply_ready && !reply_valid;
+
+  assign has_reth = request.write && request.position inside {FIRST, ONLY, ONLY_IMMEDIATE};
+  assign has_immediate = request.position inside {LAST_IMMEDIATE, ONLY_IMMEDIATE};
+  assign request_words = has_reth ? 4'(has_immediate ? BASE_WORDS + 5 : BASE_WORDS + 4)
+                                  : 4'(has_immediate ? BASE_WORDS + 1 : BASE_WORDS);
+
+  always_comb begin
+    bth = '{
+        opcode: (request.write ? OP_WRITE_FIRST : OP_SEND_FIRST) + 8'(request.position),
+        solicited: request.solicited, migrated: 1'b1, pad: -request.bytes[1:0], partition: 16'hffff,
+        qpn: route.qpn, ack_request: request.ack_request, psn: request_psn, default: '0
+    };
+    extensions = {request.address, request.rkey, request.message_bytes, request.immediate};
+    if (!has_reth) extensions[159:128] = request.immediate;
+    m_frame = '{
+        kind: FRAME_ROCE, narrow: 1'b0, mac: route.mac, ip: route.ip, tos: route.tos,
+        source_port: {2'b11, route.flow}, transport: '0, header_words: request_words, payload_bytes: request.bytes,
+        packet_bytes: {request.bytes[12:2] + 11'(request_words) + 11'(ICRC_BYTES / 4) + 11'(request.bytes[1:0] != 0), 2'b00}
+    };
+
+    if (response_valid) begin
+      {bth.opcode, bth.solicited, bth.pad, bth.ack_request, bth.psn} = {OP_ACK, 4'd0, response.psn};
+      extensions[159:128] = {1'b0, response.syndrome, response.msn};
+      m_frame.header_words = 4'(BASE_WORDS + 1);
+      m_frame.payload_bytes = '0;
+      m_frame.packet_bytes = length_t'(EMPTY_PACKET_BYTES + 4);
+    end else if (reply_valid) begin
+      {bth.opcode, bth.solicited, bth.pad, bth.qpn, bth.ack_request, bth.psn} = {OP_UD_SEND_ONLY, 3'd0, 24'd1, 25'd0};
+      {m_frame.kind, m_frame.narrow, m_frame.mac, m_frame.ip} = {reply.kind, 1'b1, reply.mac, reply.ip};
+      {m_frame.tos, m_frame.source_port} = {8'd0, 16'hc001};
+      m_frame.payload_bytes = length_t'(reply.bytes);
+      case (reply.kind)
+        FRAME_ARP: {m_frame.header_words, m_frame.packet_bytes} = {4'd0, length_t'(ARP_BYTES)};
+        FRAME_ICMP: {m_frame.header_words, m_frame.packet_bytes} = {4'(IP_BYTES / 4), length_t'(reply.bytes) + length_t'(IP_BYTES)};
+        default: {m_frame.header_words, m_frame.packet_bytes} = {4'(BASE_WORDS), length_t'(EMPTY_PACKET_BYTES + MAD_PAYLOAD_BYTES)};
+      endcase
+    end
+    m_frame.transport = {bth, extensions};
+  end
+endmodule

@@ -1,0 +1,95 @@
+// Gives every frame its final verdict. An ACK goes straight to the requester; any other packet that
+// is for us goes to the narrow path, and the rest raise one drop count each.
+// Five cycles of latency, one beat a cycle, and a frame may be one beat.
+module sluice_roce_parser
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+#(
+    parameter int DATA_W = 512
+) (
+    input  logic              clk,
+    input  logic              s_valid,      // from sluice_net_parser
+    input  logic              s_last,
+    input  logic [10:0]       s_index,
+    input  logic [DATA_W-1:0] s_data,
+    input  logic              s_tagged,
+    input  logic [15:0]       s_length,
+    input  ip_t               s_source,
+    input  logic [127:0]      s_transport,
+    input  rx_verdict_e       s_verdict,
+    output logic              m_valid,      // to sluice_narrow_rx
+    output logic              m_last,
+    output logic [DATA_W-1:0] m_data,
+    output logic              m_keep,
+    output narrow_client_e    m_client,
+    output logic              m_tagged,
+    output logic [10:0]       m_words,
+    output logic              ack_valid,
+    output ack_t              ack,
+    output rx_verdict_e       net_verdict,  // with m_valid and m_last
+    output logic              icrc_passed,  // these four are pulses
+    output logic              bad_icrc,
+    output logic              bad_header,
+    output logic              bad_opcode
+);
+  localparam int LONGEST = EMPTY_PACKET_BYTES + 20 + 4096;
+
+  typedef struct packed {
+    logic valid, last, has_tag;
+    logic [10:0] words;
+    logic sized, header_right, is_ack, is_mad, is_request;
+  } findings_t;
+
+  bth_t bth;
+  findings_t found, judged;
+  rx_verdict_e verdict;
+  logic icrc_right, is_roce, passed, usable;
+
+  assign bth = s_transport[127-:$bits(bth_t)];
+
+  always_ff @(posedge clk) begin
+    {found.valid, found.last, found.has_tag} <= {s_valid, s_last, s_tagged};
+    if (s_valid && s_last) begin
+      found.words <= s_length[12:2] + 11'(s_length[1:0] != 0);
+      found.sized <= s_length[1:0] == 0 && s_length inside {[16'(EMPTY_PACKET_BYTES) : 16'(LONGEST)]};
+      // Either membership of the default partition will do.
+      found.header_right <= bth.version == 0 && &bth.partition[14:0]
+          && (bth.opcode != OP_ACK || s_length == 16'(EMPTY_PACKET_BYTES + 4));
+      found.is_ack <= bth.opcode == OP_ACK;
+      found.is_mad <= bth.opcode == OP_UD_SEND_ONLY && bth.qpn == 1;
+      found.is_request <= bth.opcode[7:5] == 0 && !(bth.opcode inside {[OP_READ_RESPONSE_FIRST : OP_ATOMIC_ACK]});
+    end
+  end
+
+  sluice_icrc_check #(.DATA_W(DATA_W)) icrc (
+      .clk, .valid(s_valid), .index(s_index), .data(s_data), .has_tag(s_tagged), .length(s_length[15:2]),
+      .right(icrc_right)
+  );
+  sluice_delay #(.data_t(findings_t), .CYCLES(3)) findings_delay (.clk, .d(found), .q(judged));
+  sluice_delay #(.data_t(logic [DATA_W-1:0]), .CYCLES(5)) data_delay (.clk, .d(s_data), .q(m_data));
+  sluice_delay #(.data_t(ack_t), .CYCLES(5)) ack_delay (
+      .clk, .d({s_source, bth.qpn, bth.psn, s_transport[30:24]}), .q(ack)
+  );
+
+  assign is_roce = judged.valid && judged.last && verdict == RX_ROCE;
+  assign passed = is_roce && judged.sized && icrc_right;
+  assign usable = passed && judged.header_right;
+
+  always_ff @(posedge clk) begin
+    {net_verdict, verdict} <= {verdict, s_verdict};
+    {m_valid, m_last, m_tagged} <= {judged.valid, judged.last, judged.has_tag};
+    m_words <= verdict == RX_ARP ? 11'(ARP_BYTES / 4) : judged.words;
+    m_keep <= verdict inside {RX_ARP, RX_ICMP} || (usable && (judged.is_mad || judged.is_request));
+    m_client <= verdict == RX_ARP ? TO_ARP : verdict == RX_ICMP ? TO_PING : judged.is_mad ? TO_CM : TO_RESPONDER;
+    ack_valid <= usable && judged.is_ack;
+    icrc_passed <= passed;
+    bad_icrc <= is_roce && judged.sized && !icrc_right;
+    bad_header <= (is_roce && !judged.sized) || (passed && !judged.header_right);
+    bad_opcode <= usable && !(judged.is_ack || judged.is_mad || judged.is_request);
+  end
+
+  // The requester needs no MSN, and the responder reads the rest from the narrow bus.
+  logic unused;
+  assign unused = ^{s_transport[31], s_transport[23:0], bth.solicited, bth.migrated, bth.pad, bth.partition[15],
+                    bth.congestion, bth.ack_request, bth.reserved};
+endmodule

@@ -1,0 +1,107 @@
+// RoCEv2 on the wire: transport headers, opcodes and the arithmetic of the ICRC.
+package sluice_roce_pkg;
+  typedef logic [23:0] psn_t;
+  typedef logic [23:0] qpn_t;
+
+  typedef struct packed {
+    logic [7:0] opcode;
+    logic solicited;
+    logic migrated;
+    logic [1:0] pad;
+    logic [3:0] version;
+    logic [15:0] partition;
+    logic [7:0] congestion;
+    qpn_t qpn;
+    logic ack_request;
+    logic [6:0] reserved;
+    psn_t psn;
+  } bth_t;
+
+  localparam int BTH_BYTES = 12;
+  localparam int ICRC_BYTES = 4;
+  localparam int EMPTY_PACKET_BYTES = sluice_net_pkg::IP_BYTES + sluice_net_pkg::UDP_BYTES + BTH_BYTES + ICRC_BYTES;
+  localparam int MAD_PAYLOAD_BYTES = 8 + 256;  // the datagram header, then the MAD
+  localparam logic [10:0] WORD_BTH = sluice_net_pkg::WORD_IP_PAYLOAD + 11'd2;  // on the narrow bus
+
+  // A message's opcodes run in this order from OP_SEND_FIRST or OP_WRITE_FIRST.
+  typedef enum logic [2:0] {
+    FIRST,
+    MIDDLE,
+    LAST,
+    LAST_IMMEDIATE,
+    ONLY,
+    ONLY_IMMEDIATE
+  } position_e;
+
+  localparam logic [7:0] OP_SEND_FIRST = 8'h00;
+  localparam logic [7:0] OP_WRITE_FIRST = 8'h06;
+  localparam logic [7:0] OP_READ_RESPONSE_FIRST = 8'h0d;
+  localparam logic [7:0] OP_ACK = 8'h11;
+  localparam logic [7:0] OP_ATOMIC_ACK = 8'h12;
+  localparam logic [7:0] OP_UD_SEND_ONLY = 8'h64;
+
+  // Bits 6:5 of a syndrome give its class, and bits 4:0 a credit count, timer code or NAK code.
+  localparam logic [1:0] CLASS_ACK = 2'b00, CLASS_RNR = 2'b01, CLASS_NAK = 2'b11;
+  localparam logic [4:0] NO_CREDITS = 5'h1f;
+  localparam logic [4:0] NAK_SEQUENCE = 5'd0, NAK_INVALID_REQUEST = 5'd1, NAK_OPERATION = 5'd3;
+
+  // A packet to send, less its payload.
+  typedef struct packed {
+    sluice_net_pkg::mac_t mac;
+    sluice_net_pkg::ip_t ip;
+    logic [7:0] tos;
+    logic [13:0] flow;  // picks the UDP source port
+    qpn_t qpn;
+  } route_t;
+
+  typedef struct packed {
+    logic write;  // else a SEND
+    position_e position;
+    logic solicited;
+    logic ack_request;
+    sluice_net_pkg::length_t bytes;
+    logic [63:0] address;
+    logic [31:0] rkey;
+    logic [31:0] message_bytes;
+    logic [31:0] immediate;
+  } request_t;
+
+  typedef struct packed {
+    psn_t psn;
+    logic [6:0] syndrome;
+    logic [23:0] msn;
+  } response_t;
+
+  // An ACK or NAK that passed its ICRC.
+  typedef struct packed {
+    sluice_net_pkg::ip_t source;
+    qpn_t qpn;
+    psn_t psn;
+    logic [6:0] syndrome;
+  } ack_t;
+
+  // Pulses: frames that arrived, those whose ICRC passed, and those dropped, by cause.
+  typedef struct packed {
+    logic frames, roce;
+    logic mac, overflow, truncated, vlan, address, protocol, checksum, icrc, header, opcode;
+  } receiver_counts_t;
+
+  localparam logic [31:0] CRC_POLYNOMIAL = 32'hedb8_8320;
+
+  // The CRC register after `bits` zero bits, or before them when `bits` is negative.
+  function automatic logic [31:0] crc_advance(logic [31:0] crc, int bits);
+    logic [31:0] result = crc;
+    for (int i = 0; i < bits; i++) result = result >> 1 ^ (result[0] ? CRC_POLYNOMIAL : 32'd0);
+    for (int i = 0; i > bits; i--) result = result[31] ? (result ^ CRC_POLYNOMIAL) << 1 | 32'd1 : result << 1;
+    return result;
+  endfunction
+
+  // Which register bits make up bit `row` of crc_advance(register, bits).
+  function automatic logic [31:0] crc_advance_row(logic [4:0] row, int bits);
+    logic [31:0] column = crc_advance(32'd1, bits);
+    for (int i = 0; i < 32; i++) begin
+      crc_advance_row[i] = column[row];
+      column = crc_advance(column, -1);
+    end
+  endfunction
+endpackage

@@ -1,0 +1,264 @@
+// Sluice: streams sensor frames into a host's memory over RoCEv2, at line rate.
+// docs/core.md describes the parameters and ports, and docs/performance.md gives the latency.
+module sluice_core #(
+    parameter  int           CLK_HZ            = 322_265_625,
+    parameter  int           DATA_W            = 512,
+    parameter  int           STREAMS           = 4,
+    parameter  int           USER_QPS          = 1,
+    parameter  int           BUFFER_BYTES      = 262144,
+    parameter  int           SENSOR_FIFO_BYTES = 32768,
+    parameter  logic [127:0] SENSOR_W          = 128'(DATA_W),
+    parameter  int           LOANS             = 512,
+    parameter  int           FRAME_BYTES       = 2073600,
+    parameter  int           PATTERN           = 0,
+    parameter  int           BASE_PORT         = 18600,
+    parameter  int           MIN_FRAME_BYTES   = 60,
+    parameter  longint       COUNT_FROM        = 0,
+    localparam int           LANE_W            = sluice_stream_pkg::widest_sensor(SENSOR_W),
+    localparam int           USER_LANES        = USER_QPS > 0 ? USER_QPS : 1
+) (
+    input  logic                        clk,
+    input  logic                        rst,
+    input  logic [47:0]                 mac_address,
+    input  logic [31:0]                 ip_address,
+    input  logic [31:0]                 netmask,
+    input  logic [31:0]                 gateway,
+    input  logic [11:0]                 vlan_id,
+    input  logic [63:0]                 serial_number,
+    input  logic [63:0]                 time_ns,
+    input  logic                        time_valid,
+    input  logic                        tick_boost,
+
+    output logic                        mac_tx_tvalid,
+    input  logic                        mac_tx_tready,
+    output logic [DATA_W-1:0]           mac_tx_tdata,
+    output logic [DATA_W/8-1:0]         mac_tx_tkeep,
+    output logic                        mac_tx_tlast,
+    input  logic                        mac_link_up,
+    input  logic [8:0]                  mac_pause,
+    input  logic                        mac_rx_clk,
+    input  logic                        mac_rx_tvalid,
+    input  logic [DATA_W-1:0]           mac_rx_tdata,
+    input  logic [DATA_W/8-1:0]         mac_rx_tkeep,
+    input  logic                        mac_rx_tlast,
+    input  logic                        mac_rx_tuser,
+
+    input  logic [STREAMS-1:0]          sensor_clk,
+    input  logic [STREAMS-1:0]          sensor_rst,
+    input  logic [STREAMS-1:0]          sensor_stallable,
+    input  logic [STREAMS-1:0]          sensor_tvalid,
+    output logic [STREAMS-1:0]          sensor_tready,
+    input  logic [STREAMS*LANE_W-1:0]   sensor_tdata,
+    input  logic [STREAMS*LANE_W/8-1:0] sensor_tkeep,
+    input  logic [STREAMS-1:0]          sensor_tlast,
+    input  logic [STREAMS-1:0]          sensor_error,
+    input  logic [STREAMS*16-1:0]       sensor_width,
+    input  logic [STREAMS*16-1:0]       sensor_height,
+    input  logic [STREAMS*32-1:0]       sensor_stride,
+    input  logic [STREAMS*32-1:0]       sensor_format,
+    input  logic [STREAMS*128-1:0]      sensor_metadata,
+    output logic [STREAMS-1:0]          sensor_connected,
+    output logic [STREAMS-1:0]          sensor_dropping,
+
+    input  logic [USER_LANES-1:0]       conn_listen,
+    output logic [USER_LANES-1:0]       conn_heard,
+    output logic                        conn_event_valid,
+    output logic [2:0]                  conn_event_kind,
+    output logic [7:0]                  conn_event_qp,
+    output logic [31:0]                 conn_event_data,
+    output logic                        conn_event_last,
+    input  logic                        conn_cmd_valid,
+    output logic                        conn_cmd_ready,
+    input  logic [2:0]                  conn_cmd_kind,
+    input  logic [7:0]                  conn_cmd_qp,
+    input  logic [31:0]                 conn_cmd_data,
+    input  logic                        conn_cmd_last,
+    input  logic                        wr_valid,
+    output logic                        wr_ready,
+    input  logic [7:0]                  wr_qp,
+    input  logic [3:0]                  wr_opcode,
+    input  logic [31:0]                 wr_length,
+    input  logic [63:0]                 wr_address,
+    input  logic [31:0]                 wr_rkey,
+    input  logic [31:0]                 wr_immediate,
+    input  logic [15:0]                 wr_id,
+    input  logic                        wr_signaled,
+    input  logic                        wr_solicited,
+    input  logic                        wr_more,
+    output logic [USER_LANES*32-1:0]    wr_space,
+    input  logic                        payload_tvalid,
+    output logic                        payload_tready,
+    input  logic [DATA_W-1:0]           payload_tdata,
+    input  logic [USER_LANES-1:0]       recv_posted,
+    output logic                        recv_valid,
+    output logic [7:0]                  recv_qp,
+    output logic [31:0]                 recv_data,
+    output logic [3:0]                  recv_keep,
+    output logic                        recv_last,
+    output logic                        recv_has_immediate,
+    output logic [31:0]                 recv_immediate,
+    output logic                        cq_valid,
+    output logic [7:0]                  cq_qp,
+    output logic [15:0]                 cq_id,
+    output logic [7:0]                  cq_status,
+
+    input  logic                        s_axil_awvalid,
+    output logic                        s_axil_awready,
+    input  logic [15:0]                 s_axil_awaddr,
+    input  logic                        s_axil_wvalid,
+    output logic                        s_axil_wready,
+    input  logic [31:0]                 s_axil_wdata,
+    input  logic [3:0]                  s_axil_wstrb,
+    output logic                        s_axil_bvalid,
+    input  logic                        s_axil_bready,
+    output logic [1:0]                  s_axil_bresp,
+    input  logic                        s_axil_arvalid,
+    output logic                        s_axil_arready,
+    input  logic [15:0]                 s_axil_araddr,
+    output logic                        s_axil_rvalid,
+    input  logic                        s_axil_rready,
+    output logic [31:0]                 s_axil_rdata,
+    output logic [1:0]                  s_axil_rresp
+);
+  import sluice_native_pkg::*;
+
+  localparam int QPS = STREAMS + USER_QPS;
+  localparam int QP_W = QPS > 1 ? $clog2(QPS) : 1;
+  localparam int CLIENTS = USER_QPS > 0 ? STREAMS + 1 : STREAMS;
+  localparam int PAGES = BUFFER_BYTES / sluice_transport_pkg::PAGE_BYTES;
+
+  sluice_parameter_check #(
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
+      .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .SENSOR_W(SENSOR_W), .LOANS(LOANS), .FRAME_BYTES(FRAME_BYTES),
+      .PATTERN(PATTERN), .BASE_PORT(BASE_PORT), .MIN_FRAME_BYTES(MIN_FRAME_BYTES)
+  ) parameter_check ();
+
+  // Time, and the state of the link.
+  logic tick, user_time, link_up, paused, blocked;
+  logic [63:0] uptime, frame_time;
+  logic [8:0] pause;
+
+  sluice_timebase #(.CLK_HZ(CLK_HZ)) timebase (.clk, .rst, .boost(tick_boost), .tick, .nanoseconds(uptime));
+  sluice_sync #(.WIDTH(10)) link_sync (.clk, .d({mac_link_up, mac_pause}), .q({link_up, pause}));
+
+  // Registers.
+  sluice_regs_pkg::settings_t settings;
+  sluice_regs_pkg::status_t status;
+  sluice_regs_pkg::counts_t counts;
+  sluice_regs_pkg::stream_settings_t [STREAMS-1:0] stream_settings;
+  sluice_regs_pkg::stream_status_t [STREAMS-1:0] stream_status;
+  sluice_regs_pkg::stream_counts_t [STREAMS-1:0] stream_counts;
+  sluice_transport_pkg::error_t error;
+
+  always_ff @(posedge clk) begin
+    {user_time, frame_time} <= {time_valid, time_valid ? time_ns : uptime};
+    paused <= pause[8] || pause[4'(settings.pcp)];
+    blocked <= paused || !link_up;
+  end
+
+  assign status = '{
+      mac_address: mac_address, ip_address: ip_address, netmask: netmask, gateway: gateway, vlan_id: vlan_id,
+      serial_number: serial_number, link_up: link_up, paused: paused,
+      error_status: 8'(error.status), error_qp: error.qp, error_psn: error.psn
+  };
+
+  sluice_control #(
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
+      .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
+      .PATTERN(PATTERN), .COUNT_FROM(COUNT_FROM)
+  ) control (.*);
+
+  // The endpoint. Its clients are the streams and then the user, and its QPs are in the same order.
+  logic [QPS-1:0] listen, busy, heard, posted;
+  logic [QPS-1:0][$clog2(PAGES)-1:0] spare;
+  event_t notice;
+  receive_t receive;
+  completion_t completion;
+  command_t command[CLIENTS];
+  logic [CLIENTS-1:0] command_ready, request_valid, request_ready, payload_valid, payload_ready;
+  logic [QP_W-1:0] request_qp[CLIENTS];
+  work_request_t request[CLIENTS];
+  logic [DATA_W-1:0] payload[CLIENTS];
+
+  sluice_endpoint #(
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .BASE_PORT(BASE_PORT),
+      .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .FIRST_MSN(COUNT_FROM[23:0])
+  ) endpoint (
+      .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .identity({mac_address, ip_address, vlan_id}), .pcp(settings.pcp),
+      .wr_valid(request_valid), .wr_ready(request_ready), .wr_qp(request_qp), .wr(request), .*
+  );
+
+  for (genvar i = 0; i < STREAMS; i++) begin : g_stream
+    localparam int WIDTH = sluice_stream_pkg::sensor_width(SENSOR_W, i);
+
+    sluice_stream_pkg::counts_t own;
+
+    assign {listen[i], posted[i], request_qp[i]} = {2'b11, QP_W'(i)};
+    assign stream_counts[i] = '{
+        frames_in: own.frames_in, bytes_in: own.bytes_in, frames_delivered: own.frames_delivered,
+        frames_truncated: own.frames_truncated, frames_overflowed: own.frames_overflowed, frames_errored: own.frames_errored,
+        frames_lost: own.frames_lost, dropped_no_host: own.dropped_no_host, dropped_no_slot: own.dropped_no_slot,
+        dropped_overflow: own.dropped_overflow, probes: own.probes, liveness_timeouts: own.liveness_timeouts,
+        protocol_errors: own.protocol_errors
+    };
+
+    sluice_stream #(
+        .STREAM(i), .STREAMS(STREAMS), .DATA_W(DATA_W), .SENSOR_W(WIDTH), .FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS),
+        .COUNT_FROM(COUNT_FROM)
+    ) stream (
+        .sensor_clk(sensor_clk[i]), .sensor_rst(sensor_rst[i]), .sensor_stallable(sensor_stallable[i]),
+        .sensor_valid(sensor_tvalid[i]), .sensor_ready(sensor_tready[i]), .sensor_data(sensor_tdata[LANE_W*i+:WIDTH]),
+        .sensor_keep(sensor_tkeep[LANE_W/8*i+:WIDTH/8]), .sensor_last(sensor_tlast[i]), .sensor_error(sensor_error[i]),
+        .sensor_description({
+          sensor_metadata[128*i+:128], sensor_format[32*i+:32], sensor_stride[32*i+:32], sensor_height[16*i+:16],
+          sensor_width[16*i+:16]
+        }),
+        .sensor_connected(sensor_connected[i]), .sensor_dropping(sensor_dropping[i]),
+        .clk, .rst, .tick, .time_ns(frame_time), .user_time, .serial_number, .liveness_ticks(settings.liveness_ticks),
+        .pattern(stream_settings[i].pattern), .frame_bytes(stream_settings[i].frame_bytes),
+        .pattern_width(stream_settings[i].pattern_width), .pattern_height(stream_settings[i].pattern_height),
+        .connected(stream_status[i].connected), .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),
+        .busy(busy[i]), .notice, .command(command[i]), .command_ready(command_ready[i]), .heard(heard[i]),
+        .wr_valid(request_valid[i]), .wr_ready(request_ready[i]), .wr(request[i]),
+        .payload_valid(payload_valid[i]), .payload_ready(payload_ready[i]), .payload(payload[i]), .receive, .completion
+    );
+
+    if (WIDTH < LANE_W) begin : g_narrower
+      logic unused;
+      assign unused = ^{sensor_tdata[LANE_W*i+WIDTH+:LANE_W-WIDTH], sensor_tkeep[(LANE_W*i+WIDTH)/8+:(LANE_W-WIDTH)/8]};
+    end
+  end
+
+  // The native API's ports.
+  event_t user_notice;
+  command_t user_command;
+  work_request_t user_wr;
+  receive_t user_receive;
+  completion_t user_completion;
+
+  assign {conn_event_valid, conn_event_kind, conn_event_qp, conn_event_data, conn_event_last} = user_notice;
+  assign user_command = {conn_cmd_valid, conn_cmd_kind, conn_cmd_qp, conn_cmd_data, conn_cmd_last};
+  assign user_wr = {wr_opcode, wr_length, wr_address, wr_rkey, wr_immediate, wr_id, wr_signaled, wr_solicited, wr_more};
+  assign {recv_valid, recv_qp, recv_data, recv_keep, recv_last, recv_has_immediate, recv_immediate} = user_receive;
+  assign {cq_valid, cq_qp, cq_id, cq_status} = {user_completion.valid, user_completion.qp, user_completion.id, 8'(user_completion.status)};
+
+  if (USER_QPS > 0) begin : g_user
+    assign {listen[QPS-1:STREAMS], posted[QPS-1:STREAMS], conn_heard} = {conn_listen, recv_posted, heard[QPS-1:STREAMS]};
+    assign {payload_valid[STREAMS], payload[STREAMS]} = {payload_tvalid, payload_tdata};
+    assign {conn_cmd_ready, payload_tready} = {command_ready[STREAMS], payload_ready[STREAMS]};
+
+    sluice_user_port #(.FIRST_QP(STREAMS), .USER_QPS(USER_QPS), .PAGE_W($clog2(PAGES))) user_port (
+        .user_wr_valid(wr_valid), .user_wr_ready(wr_ready), .user_wr_qp(wr_qp), .user_space(wr_space),
+        .busy(busy[QPS-1:STREAMS]), .command(command[STREAMS]), .wr_valid(request_valid[STREAMS]),
+        .wr_ready(request_ready[STREAMS]), .wr_qp(request_qp[STREAMS]), .wr(request[STREAMS]), .spare(spare[QPS-1:STREAMS]), .*
+    );
+  end else begin : g_no_user
+    logic unused;
+    assign unused = ^{conn_listen, recv_posted, user_command, wr_valid, wr_qp, user_wr, payload_tvalid, payload_tdata};
+    assign {user_notice, user_receive, user_completion, conn_heard, conn_cmd_ready, wr_ready, wr_space, payload_tready} = '0;
+  end
+
+  // A stream posts one packet at a time, and the arbiter takes that only when there is room.
+  logic unused;
+  assign unused = ^spare[STREAMS-1:0];
+endmodule

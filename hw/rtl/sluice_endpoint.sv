@@ -1,0 +1,148 @@
+// A RoCEv2 endpoint: the MAC on one side, and the native API for several clients on the other.
+// Events, receives and completions go to all clients, and each picks out its own QPs.
+// Latency and throughput are those of its parts; docs/performance.md has them measured.
+module sluice_endpoint
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
+  import sluice_cm_pkg::*;
+#(
+    parameter  int          CLK_HZ          = 322_265_625,
+    parameter  int          DATA_W          = 512,
+    parameter  int          CLIENTS         = 5,
+    parameter  int          QPS             = 5,
+    parameter  int          PAGES           = 1024,
+    parameter  int          BASE_PORT       = 18600,
+    parameter  int          MIN_FRAME_BYTES = 60,
+    parameter  logic [23:0] FIRST_MSN       = '0,
+    localparam int          QP_W            = QPS > 1 ? $clog2(QPS) : 1
+) (
+    input  logic                              clk,
+    input  logic                              rst,
+    input  logic                              tick,
+    input  logic [23:0]                       entropy,
+    input  identity_t                         identity,
+    input  logic [2:0]                        pcp,
+    input  logic                              blocked,  // paused, or no link
+    output logic                              mac_tx_tvalid,
+    input  logic                              mac_tx_tready,
+    output logic [DATA_W-1:0]                 mac_tx_tdata,
+    output logic [DATA_W/8-1:0]               mac_tx_tkeep,
+    output logic                              mac_tx_tlast,
+    input  logic                              mac_rx_clk,
+    input  logic                              mac_rx_tvalid,
+    input  logic [DATA_W-1:0]                 mac_rx_tdata,
+    input  logic [DATA_W/8-1:0]               mac_rx_tkeep,
+    input  logic                              mac_rx_tlast,
+    input  logic                              mac_rx_tuser,
+    // The native API.
+    input  logic [QPS-1:0]                    listen,
+    input  logic [QPS-1:0]                    busy,  // its client is not done with the last connection
+    output logic [QPS-1:0]                    heard,
+    output event_t                            notice,
+    input  command_t                          command[CLIENTS],
+    output logic [CLIENTS-1:0]                command_ready,
+    input  logic [CLIENTS-1:0]                wr_valid,
+    output logic [CLIENTS-1:0]                wr_ready,
+    input  logic [QP_W-1:0]                   wr_qp[CLIENTS],
+    input  work_request_t                     wr[CLIENTS],
+    input  logic [CLIENTS-1:0]                payload_valid,
+    output logic [CLIENTS-1:0]                payload_ready,
+    input  logic [DATA_W-1:0]                 payload[CLIENTS],
+    output logic [QPS-1:0][$clog2(PAGES)-1:0] spare,
+    input  logic [QPS-1:0]                    posted,
+    output receive_t                          receive,
+    output completion_t                       completion,
+    // Instruments.
+    output sluice_regs_pkg::counts_t          counts,
+    output error_t                            error
+);
+  logic [3:0] narrow_waiting, narrow_ready, narrow_valid;
+  narrow_t narrow_word;
+  narrow_tx_t [TO_CM:0] narrow_clients;
+  logic [TO_CM:0] narrow_granted;
+
+  logic ack_valid, response_valid, response_ready, request_valid, request_ready, fetch_start, fetch, fetch_done;
+  ack_t ack;
+  route_t route;
+  response_t response;
+  request_t request;
+  psn_t request_psn;
+  logic [DATA_W-1:0] fetch_data;
+
+  logic open;
+  logic [QP_W-1:0] open_qp;
+  path_t open_path;
+  qp_state_e qp_state[QPS];
+  logic [QPS-1:0] withhold, idle, accepted, failed;
+  status_e cause[QPS];
+
+  receiver_counts_t rx;
+  requester_counts_t requester_counts;
+  responder_counts_t responder_counts;
+  cm_counts_t cm_counts;
+  logic foreign_arp, bad_ping, frame_sent, new_error;
+  logic [6:0] bytes_sent;
+
+  sluice_receiver #(.DATA_W(DATA_W)) receiver (
+      .mac_clk(mac_rx_clk), .mac_valid(mac_rx_tvalid), .mac_data(mac_rx_tdata), .mac_keep(mac_rx_tkeep),
+      .mac_last(mac_rx_tlast), .mac_error(mac_rx_tuser), .counts(rx), .*
+  );
+
+  sluice_arp arp (
+      .clk, .rst, .our_mac(identity.mac), .our_ip(identity.ip),
+      .s_ready(narrow_ready[TO_ARP]), .s_valid(narrow_valid[TO_ARP]), .s_word(narrow_word),
+      .tx(narrow_clients[TO_ARP]), .granted(narrow_granted[TO_ARP]), .foreign(foreign_arp)
+  );
+
+  sluice_ping ping (
+      .clk, .rst, .s_waiting(narrow_waiting[TO_PING]),
+      .s_ready(narrow_ready[TO_PING]), .s_valid(narrow_valid[TO_PING]), .s_word(narrow_word),
+      .tx(narrow_clients[TO_PING]), .granted(narrow_granted[TO_PING]), .dropped(bad_ping)
+  );
+
+  sluice_cm #(.CLIENTS(CLIENTS), .QPS(QPS), .BASE_PORT(BASE_PORT)) cm (
+      .our_mac(identity.mac), .s_ready(narrow_ready[TO_CM]), .s_valid(narrow_valid[TO_CM]), .s_word(narrow_word),
+      .tx(narrow_clients[TO_CM]), .granted(narrow_granted[TO_CM]), .idle(idle & ~busy), .counts(cm_counts), .*
+  );
+
+  sluice_transport #(
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .FIRST_MSN(FIRST_MSN)
+  ) transport (
+      .paused(blocked), .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*
+  );
+
+  sluice_transmitter #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .NARROW_CLIENTS(int'(TO_CM) + 1)) transmitter (
+      .payload_start(fetch_start), .payload_fetch(fetch), .payload_done(fetch_done), .payload_data(fetch_data),
+      .mac_valid(mac_tx_tvalid), .mac_ready(mac_tx_tready), .mac_data(mac_tx_tdata), .mac_keep(mac_tx_tkeep),
+      .mac_last(mac_tx_tlast), .*
+  );
+
+  always_ff @(posedge clk) begin
+    counts <= '{
+        rx_frames: rx.frames, rx_roce: rx.roce, rx_drop_mac: rx.mac, rx_drop_overflow: rx.overflow,
+        rx_drop_truncated: rx.truncated, rx_drop_vlan: rx.vlan, rx_drop_address: rx.address, rx_drop_protocol: rx.protocol,
+        rx_drop_checksum: rx.checksum, rx_drop_icrc: rx.icrc, rx_drop_header: rx.header, rx_drop_opcode: rx.opcode,
+        rx_drop_arp: foreign_arp, rx_drop_icmp: bad_ping, rx_drop_mad: cm_counts.dropped,
+        arp_replies: narrow_clients[TO_ARP].send, ping_replies: narrow_clients[TO_PING].send,
+        tx_frames: frame_sent, tx_bytes: 32'(bytes_sent), qp_errors: new_error,
+
+        rx_acks: requester_counts.rx_acks, rx_naks: requester_counts.rx_naks, rx_rnr_naks: requester_counts.rx_rnr_naks,
+        rx_drop_ack_qp: requester_counts.rx_drop_ack_qp, rx_drop_ack_psn: requester_counts.rx_drop_ack_psn,
+        rx_drop_ack_overflow: requester_counts.rx_drop_ack_overflow, tx_packets: requester_counts.tx_packets,
+        tx_replays: requester_counts.tx_replays, timeouts: requester_counts.timeouts,
+
+        rx_sends: responder_counts.rx_sends, rx_duplicates: responder_counts.rx_duplicates,
+        rx_out_of_order: responder_counts.rx_out_of_order, rx_drop_qp: responder_counts.rx_drop_qp,
+        tx_naks: responder_counts.tx_naks, tx_rnr_naks: responder_counts.tx_rnr_naks,
+
+        cm_requests: cm_counts.requests, cm_rejects: cm_counts.rejects, cm_connects: cm_counts.connects,
+        cm_disconnects: cm_counts.disconnects, cm_retries: cm_counts.retries
+    };
+  end
+
+  // Only ping must have the transmit buffer before it takes a packet.
+  logic unused;
+  assign unused = ^{narrow_waiting[TO_ARP], narrow_waiting[TO_CM], narrow_waiting[TO_RESPONDER]};
+endmodule

@@ -1,0 +1,62 @@
+// Stops elaboration, with a message, when a parameter of sluice_core is out of range. No logic.
+module sluice_parameter_check #(
+    parameter int           CLK_HZ            = 322_265_625,
+    parameter int           DATA_W            = 512,
+    parameter int           STREAMS           = 4,
+    parameter int           USER_QPS          = 1,
+    parameter int           BUFFER_BYTES      = 262144,
+    parameter int           SENSOR_FIFO_BYTES = 32768,
+    parameter logic [127:0] SENSOR_W          = 128'd512,
+    parameter int           LOANS             = 512,
+    parameter int           FRAME_BYTES       = 0,
+    parameter int           PATTERN           = 0,
+    parameter int           BASE_PORT         = 18600,
+    parameter int           MIN_FRAME_BYTES   = 60
+) ();
+  localparam int QPS = STREAMS + USER_QPS;
+  localparam int RESERVED = QPS * (sluice_transport_pkg::RESERVE_PAGES + 1) * sluice_transport_pkg::PAGE_BYTES;
+
+  function automatic bit is_power_of_two(int value, int least, int most);
+    return value >= least && value <= most && (value & (value - 1)) == 0;
+  endfunction
+
+  if (CLK_HZ < 10_000_000 || CLK_HZ > 1_000_000_000) begin : g_clk_hz
+    $error("CLK_HZ is %0d: give the frequency of clk in hertz, from 10 MHz to 1 GHz", CLK_HZ);
+  end
+  if (!is_power_of_two(DATA_W, 64, 512)) begin : g_data_w
+    $error("DATA_W is %0d: use 64, 128, 256 or 512", DATA_W);
+  end
+  if (STREAMS < 1 || STREAMS > 8) begin : g_streams
+    $error("STREAMS is %0d: use 1 to 8", STREAMS);
+  end
+  if (!is_power_of_two(USER_QPS, 0, 32)) begin : g_user_qps
+    $error("USER_QPS is %0d: use 0 or a power of two up to 32", USER_QPS);
+  end
+  if (!is_power_of_two(BUFFER_BYTES, RESERVED > 16384 ? RESERVED : 16384, 1 << 24)) begin : g_buffer_bytes
+    $error("BUFFER_BYTES is %0d: use a power of two from 16 KiB to 16 MiB, and at least %0d for %0d QPs", BUFFER_BYTES, RESERVED, QPS);
+  end
+  if (!is_power_of_two(SENSOR_FIFO_BYTES, 8192, 1 << 24)) begin : g_sensor_fifo_bytes
+    $error("SENSOR_FIFO_BYTES is %0d: use a power of two from 8192 to 16 MiB", SENSOR_FIFO_BYTES);
+  end
+  for (genvar port = 0; port < 8; port++) begin : g_sensor_w
+    localparam int WIDTH = sluice_stream_pkg::sensor_width(SENSOR_W, port);
+    if ((port == 0 || SENSOR_W[16*port+:16] != 0) && !is_power_of_two(WIDTH, 8, 1024)) begin : g_bad
+      $error("SENSOR_W is %0d for port %0d: use a power of two from 8 to 1024", WIDTH, port);
+    end
+  end
+  if (!is_power_of_two(LOANS, 4, 32768)) begin : g_loans
+    $error("LOANS is %0d: use a power of two from 4 to 32768", LOANS);
+  end
+  if (FRAME_BYTES < 0) begin : g_frame_bytes
+    $error("FRAME_BYTES is %0d: use the largest frame's size, or 0 if it is unknown", FRAME_BYTES);
+  end
+  if (PATTERN >> STREAMS != 0) begin : g_pattern
+    $error("PATTERN is %0d: use one bit for each of the %0d streams", PATTERN, STREAMS);
+  end
+  if (BASE_PORT < 1 || BASE_PORT + QPS > 65536) begin : g_base_port
+    $error("BASE_PORT is %0d: use 1 to %0d", BASE_PORT, 65536 - QPS);
+  end
+  if (MIN_FRAME_BYTES < 60 || MIN_FRAME_BYTES > 64) begin : g_min_frame_bytes
+    $error("MIN_FRAME_BYTES is %0d: use 60 to 64", MIN_FRAME_BYTES);
+  end
+endmodule

@@ -1,0 +1,151 @@
+// Decides each frame's fate: stored for the oldest loan, cut short, or dropped whole. It counts
+// every frame and byte either way, and follows each stored frame with its record.
+// One cycle of latency. One word a cycle, and two cycles and the record's beats between frames.
+module sluice_ingest
+  import sluice_stream_pkg::*;
+#(
+    parameter int     DATA_W     = 512,
+    parameter longint COUNT_FROM = 0
+) (
+    input  logic              clk,
+    input  logic              rst,
+    input  logic [63:0]       time_ns,
+    input  logic              user_time,
+    input  logic              connected,
+    input  logic [12:0]       payload_bytes,
+    output logic              busy,       // more is to be stored
+    output logic              dropping,
+    input  logic              slot_valid,
+    output logic              slot_ready,
+    input  slot_t             slot,
+    output logic              s_begun,
+    input  logic              s_pattern,
+    input  logic              s_stallable,
+    input  logic              s_valid,
+    output logic              s_ready,
+    input  word_t             s_word,
+    input  logic [DATA_W-1:0] s_data,
+    input  logic              room,       // for a word, and for a record after it
+    output logic [6:0]        m_bytes,    // 0: no beat
+    output logic              m_close,    // the chunk ends here
+    output chunk_kind_e       m_kind,
+    output logic [DATA_W-1:0] m_data,
+    output logic [31:0]       frames_in,
+    output logic [31:0]       bytes_in,
+    output logic [31:0]       dropped_overflow,
+    output logic              dropped_no_host,
+    output logic              dropped_no_slot
+);
+  localparam int BYTES = DATA_W / 8;
+  localparam int BYTE_W = $clog2(BYTES);
+  localparam int RECORD_BEATS = (RECORD_BYTES + BYTES - 1) / BYTES;
+
+  typedef enum logic [2:0] {BETWEEN, STORING, CLOSING, RECORDING, DISCARDING, PROBING} state_e;
+
+  state_e state;
+  logic probe_due, started, untouched, unfinished, slot_ends, is_pattern, is_user_time;
+  logic arrives, starts, stores, overruns;
+  logic [63:0] frames, offset, frame_sequence, frame_offset, first_time, last_time;
+  logic [31:0] slot_id, size;
+  logic [31-BYTE_W:0] slot_words;  // whole ones that still fit
+  logic [BYTE_W-1:0] slot_tail;
+  logic [12-BYTE_W:0] beat;
+  faults_t faults;
+  description_t description;
+  loss_t loss;
+  logic [RECORD_BEATS*DATA_W-1:0] record;
+
+  assign loss = s_word.description.metadata[$bits(loss_t)-1:0];
+  assign arrives = state == BETWEEN && !(probe_due && connected) && s_valid;
+  assign starts = arrives && !s_word.gap && connected && slot_valid && room;
+  assign stores = state == STORING && room && !s_word.gap;
+  assign overruns = slot_ends && s_word.bytes > 8'(slot_tail);
+  assign s_ready = stores || state == DISCARDING;
+  assign s_begun = starts || (state == STORING && untouched) || state == DISCARDING;
+  assign slot_ready = starts;
+  assign busy = !(state inside {BETWEEN, DISCARDING}) || m_close;
+
+  assign record = (RECORD_BEATS * DATA_W)'({
+    description.metadata, description.format, description.stride, 32'(description.height), 32'(description.width),
+    8'd0, 8'(is_user_time), 8'(is_pattern), 8'(faults), size,
+    last_time, first_time, frame_offset, frame_sequence, slot_id, 16'(RECORD_BYTES), TYPE_RECORD
+  });
+
+  // The totals follow the amounts by a cycle. So in a frame's first cycle they cover all before it.
+  always_ff @(posedge clk) begin
+    {frames_in, bytes_in, dropped_overflow, dropped_no_host, dropped_no_slot} <= '0;
+    if (arrives && !s_word.gap && (starts || !s_stallable)) begin
+      frames_in <= 32'd1;
+      dropped_no_host <= !connected;
+      dropped_no_slot <= connected && !slot_valid;
+      dropped_overflow <= 32'(connected && slot_valid && !room);
+    end
+    if (s_valid && s_ready) begin
+      bytes_in <= s_word.gap ? loss.bytes : 32'(s_word.bytes);
+      if (s_word.gap) {frames_in, dropped_overflow} <= {2{loss.frames}};
+    end
+    frames <= frames + 64'(frames_in);
+    offset <= offset + 64'(bytes_in);
+    started <= starts;
+    if (started) {frame_sequence, frame_offset} <= {frames, offset};
+    if (rst) {frames, offset} <= {2{COUNT_FROM}};
+  end
+
+  always_ff @(posedge clk) begin
+    {m_bytes, m_close, m_kind} <= {8'd0, PAYLOAD};
+    dropping <= state == DISCARDING && (dropping || (s_valid && !s_word.gap));
+    if (m_kind == PAYLOAD) size <= size + 32'(m_bytes);
+    if (!connected) probe_due <= 1'b1;
+    case (state)
+      BETWEEN: begin
+        {slot_id, slot_words, slot_tail} <= slot;
+        slot_ends <= slot.bytes[31:BYTE_W] == 0;
+        {size, faults, beat, untouched, unfinished} <= {32'd0, 3'd0, (13 - BYTE_W)'(0), 2'b11};
+        {is_pattern, is_user_time} <= {s_pattern, user_time};
+        if (probe_due && connected) state <= PROBING;
+        else if (starts) state <= STORING;
+        else if (s_valid && (s_word.gap || !s_stallable)) state <= DISCARDING;
+      end
+      STORING: begin
+        if (untouched) first_time <= time_ns;
+        if (untouched || (s_valid && stores)) {last_time, description} <= {time_ns, s_word.description};
+        if (s_valid && stores) begin
+          m_data <= s_data;
+          m_bytes <= overruns ? 7'(slot_tail) : s_word.bytes[6:0];
+          {slot_words, slot_ends} <= {slot_words - 1'b1, slot_words == 1};
+          {faults.error, faults.truncated} <= {faults.error || s_word.error, overruns};
+          {untouched, unfinished} <= {1'b0, !s_word.last};
+          if (s_word.last || slot_ends) state <= CLOSING;
+        end else if (s_valid && (s_word.gap || !s_stallable)) begin
+          if (s_word.gap && s_word.error) faults.error <= 1'b1;
+          else faults.overflow <= 1'b1;
+          state <= CLOSING;
+        end
+        if (!connected) {state, faults.overflow} <= {CLOSING, 1'b1};
+      end
+      CLOSING: {state, m_close} <= {RECORDING, 1'b1};
+      RECORDING: begin
+        beat <= beat + 1'b1;
+        for (int i = 0; i < RECORD_BEATS; i++) if (i == 0 || 4'(beat) == 4'(i)) m_data <= record[DATA_W*i+:DATA_W];
+        m_kind <= faults.overflow ? RECORD_OVERFLOWED : faults.truncated ? RECORD_TRUNCATED
+                : faults.error ? RECORD_ERRORED : RECORD_WHOLE;
+        m_bytes <= 7'(BYTES);
+        if (4'(beat) == 4'(RECORD_BEATS - 1)) begin
+          {m_bytes, m_close} <= {7'(RECORD_BYTES - BYTES * (RECORD_BEATS - 1)), 1'b1};
+          state <= unfinished ? DISCARDING : BETWEEN;
+        end
+      end
+      DISCARDING: if (s_valid && (s_word.last || s_word.gap)) state <= BETWEEN;
+      default: begin
+        if (room) begin
+          beat <= beat + 1'b1;
+          m_data <= beat == 0 ? DATA_W'({16'(payload_bytes), TYPE_PROBE}) : '0;
+          {m_bytes, m_kind} <= {7'(BYTES), PROBE};
+          if (beat + 1'b1 == payload_bytes[12:BYTE_W]) {state, m_close} <= {BETWEEN, 1'b1};
+        end
+        if (connected) probe_due <= 1'b0;
+      end
+    endcase
+    if (rst) state <= BETWEEN;
+  end
+endmodule

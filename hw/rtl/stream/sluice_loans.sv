@@ -1,0 +1,69 @@
+// Reads the host's messages, and queues its loans in the order lent.
+// One word a cycle. A loan is at the head three cycles after its last word.
+module sluice_loans
+  import sluice_native_pkg::*;
+  import sluice_stream_pkg::*;
+#(
+    parameter int LOANS  = 512,
+    parameter int STREAM = 0
+) (
+    input  logic                   clk,
+    input  logic                   clear,
+    input  receive_t               receive,
+    output logic                   broken,  // the host broke the protocol; holds until clear
+    output logic                   slot_valid,
+    input  logic                   slot_ready,
+    output slot_t                  slot,
+    input  logic                   target_ready,
+    output target_t                target,
+    output logic [$clog2(LOANS):0] held_loans
+);
+  localparam int LOAN_WORDS = 6;
+
+  logic valid, last, empty, partial, is_loan, push, unused_valid;
+  logic [31:0] data;
+  logic [13:0] left;  // words of this message
+  logic [LOAN_WORDS-1:1] field;  // one-hot
+  logic [$clog2(LOANS):0] open_loans;
+  slot_t new_slot;
+  target_t new_target;
+
+  assign is_loan = data[15:0] == TYPE_LOAN;
+
+  // A target outlives its slot in the queues, so the target's level is the one to watch.
+  sluice_fifo #(.data_t(slot_t), .DEPTH(LOANS)) slots (
+      .clk, .rst(clear), .s_valid(push), .s_data(new_slot),
+      .m_valid(slot_valid), .m_ready(slot_ready), .m_data(slot), .level(held_loans)
+  );
+  sluice_fifo #(.data_t(target_t), .DEPTH(LOANS)) targets (
+      .clk, .rst(clear), .s_valid(push), .s_data(new_target),
+      .m_valid(unused_valid), .m_ready(target_ready), .m_data(target), .level(open_loans)
+  );
+
+  always_ff @(posedge clk) begin
+    valid <= receive.valid && receive.qp == qp_t'(STREAM);
+    {data, last, empty, partial} <= {receive.data, receive.last, receive.keep == 0, receive.keep != '1};
+    push <= 1'b0;
+    if (valid && !broken) begin
+      if (partial) begin
+        broken <= !empty || left != 0;
+      end else if (left == 0) begin
+        {left, field} <= {data[31:18] - 1'b1, (LOAN_WORDS - 1)'(is_loan)};
+        broken <= data[17:16] != 0 || data[31:18] < (is_loan ? 14'(LOAN_WORDS) : 14'd1) || (last && data[31:18] != 1);
+      end else begin
+        {left, field} <= {left - 1'b1, field << 1};
+        if (field[1]) new_slot.id <= data;
+        if (field[2]) new_target.address[31:0] <= data;
+        if (field[3]) new_target.address[63:32] <= data;
+        if (field[4]) new_target.rkey <= data;
+        if (field[5]) new_slot.bytes <= data;
+        if ((last && left != 1) || (field[5] && (data == 0 || open_loans[$clog2(LOANS)]))) broken <= 1'b1;
+        else push <= field[5];
+      end
+    end
+    if (clear) {broken, left, push} <= '0;
+  end
+
+  logic unused;
+  assign unused = ^{receive.has_immediate, receive.immediate, open_loans};
+endmodule

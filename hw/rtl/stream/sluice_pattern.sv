@@ -1,0 +1,49 @@
+// The test pattern of docs/protocol.md: a source that can stall, with other data in every frame.
+// One word a cycle, and one idle cycle between frames. While `run` is low it starts no frame.
+module sluice_pattern
+  import sluice_stream_pkg::*;
+#(
+    parameter int DATA_W = 512,
+    parameter int STREAM = 0
+) (
+    input  logic              clk,
+    input  logic              rst,
+    input  logic              run,
+    input  logic              begun,  // the frame on offer has been counted, so it must come
+    input  logic [31:0]       frame_bytes,
+    input  logic [15:0]       width,
+    input  logic [15:0]       height,
+    output logic              in_frame,
+    output logic              m_valid,
+    input  logic              m_ready,
+    output word_t             m_word,
+    output logic [DATA_W-1:0] m_data
+);
+  localparam int BYTES = DATA_W / 8;
+  localparam int LANES = DATA_W / 32;
+  localparam logic [31:0] KEY_STEP = 32'h9e37_79b1;
+  localparam logic [31:0] PFNC_MONO8 = 32'h0108_0001;
+
+  logic [31:0] frame, key, left;
+  logic [29:0] position;  // of the word's first 32 bits
+  logic last;
+
+  assign m_word = '{
+      gap: 1'b0, last: last, error: 1'b0, bytes: last ? left[7:0] : 8'(BYTES),
+      description: '{metadata: {64'd0, 32'(STREAM), frame}, format: PFNC_MONO8, stride: 32'(width), height: height, width: width}
+  };
+  for (genvar lane = 0; lane < LANES; lane++) begin : g_lane
+    assign m_data[32*lane+:32] = key ^ 32'(position) ^ 32'(lane);
+  end
+
+  always_ff @(posedge clk) begin
+    if (m_valid && m_ready) begin
+      {m_valid, in_frame} <= {2{!last}};
+      {left, last, position} <= {left - 32'(BYTES), left <= 32'(2 * BYTES), position + 30'(LANES)};
+      if (last) {frame, key} <= {frame + 1'b1, key + KEY_STEP};
+    end else if (!in_frame) begin
+      {m_valid, left, last, position} <= {run || begun, frame_bytes, frame_bytes <= 32'(BYTES), 30'd0};
+    end
+    if (rst) {m_valid, in_frame, frame, key} <= {34'd0, KEY_STEP + 32'(STREAM)};
+  end
+endmodule

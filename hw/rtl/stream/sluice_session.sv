@@ -1,0 +1,109 @@
+// A stream's side of its connection: it judges the host's request, answers it, and drops a host
+// that falls silent or breaks the protocol. The answer starts a cycle after the request's last beat.
+module sluice_session
+  import sluice_native_pkg::*;
+  import sluice_stream_pkg::*;
+#(
+    parameter int STREAM  = 0,
+    parameter int STREAMS = 4,
+    parameter int LOANS   = 512
+) (
+    input  logic        clk,
+    input  logic        rst,
+    input  logic        tick,
+    input  logic [19:0] liveness_ticks,
+    input  logic [63:0] serial_number,
+    input  logic [31:0] frame_bytes,
+    input  logic        stallable,
+    input  logic        pattern,
+    input  event_t      notice,
+    output command_t    command,
+    input  logic        command_ready,
+    input  logic        heard,
+    input  logic        broken,
+    output logic        opening,  // a new request is coming in
+    output logic        connected,
+    output logic [31:0] epoch,
+    output logic [12:0] payload_bytes,
+    output logic        check_alive,  // these three are pulses
+    output logic        timed_out,
+    output logic        expelled
+);
+  localparam int REQUEST_BYTES = 24, REPLY_WORDS = 11, REFUSAL_WORDS = 4;
+  localparam int SMALLEST_PAYLOAD = 256;
+
+  typedef enum logic [2:0] {ACCEPTED, BAD_MAGIC, BAD_VERSION, BAD_SLOTS, BAD_CAP, TOO_SHORT} cause_e;
+
+  logic ours, checked, must_leave, silent, quiet, recent;
+  logic [3:0] beat, word;
+  logic [4:0] sizes;  // those of 256 to 4096 that are allowed
+  cause_e cause;
+  logic [19:0] silence, last_quarter;
+  logic [31:0] limit;
+  logic [15:0][31:0] reply;
+  logic [REFUSAL_WORDS-1:0][31:0] refusal;
+
+  assign ours = notice.valid && notice.qp == qp_t'(STREAM);
+  assign limit = cause == BAD_VERSION ? 32'(VERSION) : cause == BAD_SLOTS ? LOANS
+               : cause == BAD_CAP ? SMALLEST_PAYLOAD : cause == TOO_SHORT ? REQUEST_BYTES : 0;
+  assign refusal = {limit, 32'(cause), 16'(4 * REFUSAL_WORDS), VERSION, MAGIC};
+  assign reply = 512'({
+    16'(STREAMS), 16'(STREAM), serial_number, 30'd0, pattern, stallable || pattern, frame_bytes, 32'(LOANS),
+    32'(payload_bytes), epoch, 32'd0, 16'(4 * REPLY_WORDS), VERSION, MAGIC
+  });
+
+  logic command_valid;
+  logic [2:0] command_kind;
+
+  assign command = '{
+      valid: command_valid, kind: command_kind, qp: qp_t'(STREAM),
+      data: cause == ACCEPTED ? reply[word] : refusal[word[1:0]],
+      last: command_kind == COMMAND_DISCONNECT || word == 4'(cause == ACCEPTED ? REPLY_WORDS - 1 : REFUSAL_WORDS - 1)
+  };
+
+  // Only the first thing that is wrong is reported.
+  task automatic refuse_if(logic wrong, cause_e why);
+    if (wrong && cause == ACCEPTED) cause <= why;
+  endtask
+
+  always_ff @(posedge clk) begin
+    opening <= ours && notice.kind == EVENT_REQUEST;
+    payload_bytes <= {sizes & ~(sizes >> 1), 8'd0};
+    if (command_valid && command_ready) {command_valid, word} <= {!command.last, word + 1'b1};
+
+    if (ours && notice.kind == EVENT_REQUEST) begin
+      beat <= notice.last ? '0 : beat + 1'b1;
+      case (beat)
+        0: {cause, sizes} <= {ACCEPTED, notice.data[12:8] | (notice.data[12:8] - 1'b1)};
+        1: refuse_if(notice.data != MAGIC, BAD_MAGIC);
+        2: refuse_if(notice.data[15:0] != VERSION || notice.data[31:16] < 16'(REQUEST_BYTES),
+                     notice.data[15:0] != VERSION ? BAD_VERSION : TOO_SHORT);
+        4: epoch <= notice.data;
+        5: if (notice.data != 0) begin
+          refuse_if(notice.data < SMALLEST_PAYLOAD, BAD_CAP);
+          for (int i = 1; i < 5; i++) if (notice.data >> 8 + i == 0) sizes[i] <= 1'b0;
+        end
+        6: refuse_if(notice.data == 0 || notice.data > LOANS, BAD_SLOTS);
+        default: ;
+      endcase
+      if (notice.last) {command_valid, command_kind, word} <= {1'b1, cause == ACCEPTED ? COMMAND_ACCEPT : COMMAND_REJECT, 4'd0};
+    end
+
+    // Ask after a quarter of the time. A rival host leaves the owner one quarter to answer.
+    last_quarter <= liveness_ticks - (liveness_ticks >> 2);
+    {silent, quiet, recent} <= {silence > liveness_ticks, silence > liveness_ticks >> 2, silence < last_quarter};
+    if (tick && silence != '1) silence <= silence + 1'b1;
+    if (ours && notice.kind == EVENT_CONTESTED && recent) silence <= last_quarter;
+    check_alive <= connected && quiet && !checked;
+    if (quiet) checked <= 1'b1;
+    if (heard || !connected) {silence, silent, quiet, checked} <= '0;
+
+    timed_out <= must_leave && !broken;
+    expelled <= must_leave && broken;
+    if (must_leave) {connected, command_valid, command_kind} <= {2'b01, COMMAND_DISCONNECT};
+    if (ours && notice.kind inside {EVENT_ESTABLISHED, EVENT_CLOSED}) connected <= notice.kind == EVENT_ESTABLISHED;
+    if (rst) {connected, command_valid, beat, epoch, sizes} <= '0;
+  end
+
+  assign must_leave = connected && (silent || broken);
+endmodule

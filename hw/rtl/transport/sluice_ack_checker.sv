@@ -1,0 +1,113 @@
+// Checks each ACK and NAK against its QP's peer and the packets that are out, and keeps the count of
+// those acknowledged. Five cycles of latency, three cycles an ACK, and a queue of 16 for bursts.
+module sluice_ack_checker
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+#(
+    parameter  int QPS   = 5,
+    parameter  int PAGES = 1024,
+    parameter  int READS = 1,
+    localparam int QP_W  = QPS > 1 ? $clog2(QPS) : 1,
+    localparam int CW    = $clog2(PAGES) + 1
+) (
+    input  logic                       clk,
+    input  logic                       rst,
+    input  logic                       open,
+    input  logic [QP_W-1:0]            open_qp,
+    input  psn_t                       open_psn,
+    input  logic [QPS-1:0]             sending,
+    input  logic                       s_valid,
+    input  ack_t                       s_ack,
+    output logic [QP_W-1:0]            query_qp,
+    input  ip_t                        peer_ip,       // these three of query_qp
+    input  qpn_t                       own_qpn,
+    input  logic [CW-1:0]              highest_count,
+    output logic [QPS-1:0]             heard,         // pulses
+    output logic [QPS-1:0]             progress,
+    output logic [QPS-1:0]             nak,
+    output logic [QPS-1:0]             rnr_nak,
+    output logic [QPS-1:0]             fatal,
+    output logic [4:0]                 rnr_code,      // with rnr_nak
+    output status_e                    fatal_status,  // with fatal
+    input  logic [READS-1:0][QP_W-1:0] read_qp,
+    output logic [READS-1:0][CW-1:0]   acked_count,
+    output psn_t [READS-1:0]           unacked_psn,
+    output logic                       count_ack,     // pulses, for what is not above
+    output logic                       count_foreign,
+    output logic                       count_stale,
+    output logic                       count_overflow
+);
+  localparam int DEPTH = 16;
+
+  typedef enum logic [1:0] {READ, JUDGE, APPLY} state_e;
+
+  typedef struct packed {
+    psn_t psn;  // the oldest that is not acknowledged
+    logic [CW-1:0] count;
+  } mark_t;
+
+  state_e state;
+  ack_t ack;
+  logic ack_valid, ours, usable, apply;
+  logic [$clog2(DEPTH):0] level;
+  logic [QP_W-1:0] qp;
+  logic [1:0] kind;
+  logic [4:0] code;
+  psn_t beyond;  // how far the PSN is past the oldest unacknowledged one
+  logic [CW-1:0] outstanding;
+  mark_t mark;
+  mark_t [READS:0] marks;
+
+  assign query_qp = ack.qpn[QP_W-1:0];
+  assign apply = state == APPLY && !open;  // a new connection has the table first
+  assign count_overflow = s_valid && level[$clog2(DEPTH)];
+  assign rnr_code = code;
+
+  sluice_fifo #(.data_t(ack_t), .DEPTH(DEPTH)) queue (
+      .clk, .rst, .s_valid(s_valid && !count_overflow), .s_data(s_ack),
+      .m_valid(ack_valid), .m_ready(state == READ), .m_data(ack), .level
+  );
+  sluice_table #(.data_t(mark_t), .DEPTH(QPS), .READS(READS + 1)) table_of_marks (
+      .clk, .clear({QPS{rst}}), .write(open || (apply && usable)), .write_index(open ? open_qp : qp),
+      .write_data(open ? {open_psn, CW'(0)} : mark), .read_index({query_qp, read_qp}), .read_data(marks)
+  );
+
+  always_comb for (int i = 0; i < READS; i++) {unacked_psn[i], acked_count[i]} = marks[i];
+
+  logic [QPS-1:0] applied;
+  assign applied = QPS'(apply && usable) << qp;
+
+  always_ff @(posedge clk) begin
+    case (state)
+      READ: begin
+        if (ack_valid) state <= JUDGE;
+        {qp, kind, code} <= {query_qp, ack.syndrome};
+        ours <= ack.source == peer_ip && ack.qpn == own_qpn && ack.qpn[7:0] < 8'(QPS) && sending[query_qp];
+        beyond <= ack.psn - marks[READS].psn;
+        outstanding <= highest_count - marks[READS].count;
+        mark <= {ack.psn, marks[READS].count};
+      end
+      JUDGE: begin
+        state <= APPLY;
+        usable <= ours && beyond < psn_t'(outstanding)
+            && (kind inside {CLASS_ACK, CLASS_RNR} || (kind == CLASS_NAK && code <= NAK_OPERATION));
+        // An ACK covers its own PSN, and a NAK all those before it.
+        mark.psn <= mark.psn + psn_t'(kind == CLASS_ACK);
+        mark.count <= mark.count + beyond[CW-1:0] + CW'(kind == CLASS_ACK);
+      end
+      default: if (apply) state <= READ;
+    endcase
+    heard <= QPS'(apply && ours) << qp;
+    progress <= kind == CLASS_ACK || beyond[CW-1:0] != 0 ? applied : '0;
+    nak <= kind == CLASS_NAK && code == NAK_SEQUENCE ? applied : '0;
+    rnr_nak <= kind == CLASS_RNR ? applied : '0;
+    fatal <= kind == CLASS_NAK && code != NAK_SEQUENCE ? applied : '0;
+    fatal_status <= code == NAK_INVALID_REQUEST ? REMOTE_INVALID_REQUEST
+                  : code == NAK_OPERATION ? REMOTE_OPERATION_ERROR : REMOTE_ACCESS_ERROR;
+    count_ack <= apply && usable && kind == CLASS_ACK;
+    count_foreign <= apply && !ours;
+    count_stale <= apply && ours && !usable;
+    if (rst) state <= READ;
+  end
+endmodule

@@ -1,0 +1,143 @@
+// Cuts each work request into packets at the path MTU, and writes them to the end of its QP's list.
+// One cycle for the request, then for each packet one cycle and its beats, at least one.
+module sluice_admit
+  import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
+#(
+    parameter  int DATA_W = 512,
+    parameter  int QPS    = 5,
+    parameter  int PAGES  = 1024,
+    localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
+    localparam int PAGE_W = $clog2(PAGES),
+    localparam int BEAT_W = $clog2(PAGE_BYTES * 8 / DATA_W)
+) (
+    input  logic                     clk,
+    input  logic                     rst,
+    input  logic [QPS-1:0]           restart,
+    output logic [QP_W-1:0]          qp,
+    input  logic [3:0]               mtu_mask,  // of qp
+    input  logic [QPS-1:0]           room,
+    output logic [QPS-1:0]           working,
+    input  logic                     s_valid,
+    output logic                     s_ready,
+    input  logic [QP_W-1:0]          s_qp,
+    input  work_request_t            s_request,
+    input  logic                     s_payload_valid,
+    output logic                     s_payload_ready,
+    input  logic [DATA_W-1:0]        s_payload,
+    output logic                     take,
+    input  logic [PAGE_W-1:0]        take_page,
+    output logic                     beat_write,
+    output logic [PAGE_W+BEAT_W-1:0] beat_address,
+    output logic [DATA_W-1:0]        beat_data,
+    output logic                     page_write,  // of beat_address's page
+    output logic [PAGE_W-1:0]        page_next,
+    output page_note_t               page_note,
+    output logic [PAGE_W-1:0]        packet_page,  // with page_note.ends_packet
+    output request_t                 packet,
+    output logic [QPS-1:0]           admitted,  // a cycle before that
+    output logic [QPS-1:0]           malformed,
+    input  logic [QP_W-1:0]          count_qp,
+    output logic [PAGE_W:0]          count
+);
+  localparam int BYTE_W = $clog2(DATA_W / 8);
+
+  typedef enum logic [1:0] {IDLE, PLAN, COPY} state_e;
+
+  typedef struct packed {
+    logic [PAGE_W:0] count;
+    logic [4:0] unasked;  // pages since the last packet that asked for an ACK
+  } tail_t;
+
+  state_e state;
+  work_request_t request;
+  logic [31:0] last_byte;  // of what is left; all ones for an empty request
+  logic first, hollow, unknown, is_write, has_immediate, fits, ends, has_payload;
+  logic [11:0] packet_last_byte;
+  logic [11-BYTE_W:0] beats_left;
+  logic [BEAT_W-1:0] beat;
+  logic [PAGE_W-1:0] tail_page;
+  logic step, last_beat, commit, ask;
+  tail_t tail;
+  tail_t [1:0] tails;
+
+  assign s_ready = state == IDLE;
+  assign s_payload_ready = state == COPY && has_payload;
+  assign working = QPS'(state != IDLE || page_write) << qp;
+
+  assign unknown = request.opcode > WR_SEND_IMMEDIATE || (last_byte[31] && request.length[31]);
+  assign hollow = last_byte[31] || request.opcode > WR_SEND_IMMEDIATE;
+  assign is_write = request.opcode inside {WR_WRITE, WR_WRITE_IMMEDIATE};
+  assign has_immediate = request.opcode inside {WR_WRITE_IMMEDIATE, WR_SEND_IMMEDIATE};
+  assign fits = hollow || (last_byte[30:12] == 0 && (last_byte[11:8] & ~mtu_mask) == 0);
+
+  assign step = state == COPY && (s_payload_valid || !has_payload);
+  assign last_beat = beats_left == 0;
+  assign take = step && (last_beat || &beat);
+  assign commit = step && last_beat;
+  assign ask = (ends && !request.more) || tail.unasked >= 5'(PACKET_PAGES - 1);
+  assign admitted = QPS'(commit) << qp;
+
+  sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1)) tail_pages (
+      .clk, .clear({QPS{rst}}), .write(commit), .write_index(qp), .write_data(take_page),
+      .read_index(qp), .read_data(tail_page)
+  );
+  sluice_table #(.data_t(tail_t), .DEPTH(QPS), .READS(2)) tail_counts (
+      .clk, .clear(restart), .write(commit), .write_index(qp),
+      .write_data({tail.count + 1'b1, ask ? 5'd0 : tail.unasked + 1'b1}),
+      .read_index({count_qp, qp}), .read_data(tails)
+  );
+  assign count = tails[1].count;
+
+  logic ack_request;
+  position_e position;
+
+  assign packet = '{
+      write: is_write, position: position, ack_request: ack_request,
+      solicited: request.solicited && ends && request.opcode != WR_WRITE,
+      bytes: has_payload ? 13'(packet_last_byte) + 1'b1 : '0,
+      address: request.address, rkey: request.rkey, message_bytes: request.length, immediate: request.immediate
+  };
+
+  always_ff @(posedge clk) begin
+    malformed <= '0;
+    {beat_write, page_write} <= {step, take};
+    case (state)
+      IDLE: begin
+        if (s_valid) state <= PLAN;
+        {qp, request, first} <= {s_qp, s_request, 1'b1};
+        last_byte <= s_request.length - 1'b1;
+      end
+      PLAN: begin
+        if (first || room[qp]) state <= COPY;
+        malformed <= QPS'(unknown) << qp;
+        {ends, has_payload} <= {fits, !hollow};
+        packet_last_byte <= fits ? last_byte[11:0] : {mtu_mask, 8'hff};
+        beats_left <= hollow ? '0 : (12 - BYTE_W)'((fits ? last_byte[11:0] : {mtu_mask, 8'hff}) >> BYTE_W);
+        if (!fits) position <= first ? FIRST : MIDDLE;
+        else if (first) position <= has_immediate ? ONLY_IMMEDIATE : ONLY;
+        else position <= has_immediate ? LAST_IMMEDIATE : LAST;
+        {packet_page, page_next, beat, tail} <= {tail_page, tail_page, BEAT_W'(0), tails[0]};
+      end
+      default: begin
+        if (step) begin
+          {beat_address, beat_data} <= {page_next, beat, s_payload};
+          beat <= beat + 1'b1;
+          beats_left <= beats_left - 1'b1;
+          page_note <= '{ends_packet: last_beat, ends_request: ends, signaled: request.signaled, id: request.id};
+        end
+        if (take) {page_next, tail.unasked} <= {take_page, tail.unasked + 1'b1};
+        if (commit) begin
+          state <= ends ? IDLE : PLAN;
+          {first, ack_request} <= {1'b0, ask};
+          last_byte[30:8] <= last_byte[30:8] + ~23'(packet_last_byte[11:8]);
+        end
+      end
+    endcase
+    if (rst) state <= IDLE;
+  end
+
+  logic unused;
+  assign unused = ^tails[1].unasked;
+endmodule

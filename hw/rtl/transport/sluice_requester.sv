@@ -1,0 +1,156 @@
+// The RC requester for WRITE and SEND, with go-back-N recovery. sluice_transport_pkg explains the lists.
+// A packet is offered three cycles after its last beat came in. Three cycles a packet, at least.
+module sluice_requester
+  import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
+#(
+    parameter  int CLK_HZ = 322_265_625,
+    parameter  int DATA_W = 512,
+    parameter  int QPS    = 5,
+    parameter  int PAGES  = 1024,
+    localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
+    localparam int PAGE_W = $clog2(PAGES)
+) (
+    input  logic                       clk,
+    input  logic                       rst,
+    input  logic                       tick,
+    input  logic                       paused,
+    // The QPs' state.
+    input  logic                       open,
+    input  logic [QP_W-1:0]            open_qp,
+    input  path_t                      open_path,
+    input  logic [QPS-1:0]             live,
+    input  logic [QPS-1:0]             sending,
+    input  status_e                    cause[QPS],
+    input  logic [QPS-1:0]             withhold,  // start no request
+    output logic [QPS-1:0]             idle,      // right once withhold has been high for five cycles
+    output logic [QPS-1:0]             heard,
+    output logic [QPS-1:0]             fault,
+    output status_e                    fault_status[QPS],
+    input  logic [QP_W-1:0]            error_qp,
+    output psn_t                       error_psn,
+    // Work in, completions out.
+    output logic [QPS-1:0]             room,
+    output logic [QPS-1:0][PAGE_W-1:0] spare,
+    input  logic                       s_valid,
+    output logic                       s_ready,
+    input  logic [QP_W-1:0]            s_qp,
+    input  work_request_t              s_request,
+    input  logic                       s_payload_valid,
+    output logic                       s_payload_ready,
+    input  logic [DATA_W-1:0]          s_payload,
+    output completion_t                completion,
+    // Packets out, ACKs in.
+    output logic                       m_valid,
+    input  logic                       m_ready,
+    output logic [QP_W-1:0]            m_qp,
+    output request_t                   m_request,
+    output psn_t                       m_psn,
+    input  logic                       fetch_start,
+    input  logic                       fetch,
+    input  logic                       fetch_done,
+    output logic [DATA_W-1:0]          fetch_data,
+    input  logic                       ack_valid,
+    input  ack_t                       ack,
+    output requester_counts_t          counts
+);
+  localparam int BEAT_W = $clog2(PAGE_BYTES * 8 / DATA_W);
+
+  typedef logic [PAGE_W-1:0] page_t;
+  typedef logic [PAGE_W:0] count_t;
+  typedef logic [QP_W-1:0] index_t;
+
+  logic [QPS-1:0] restart, working, holding, admitted, malformed, skipped;
+  logic [QPS-1:0] progress, nak, rnr_nak, fatal, rnr_wait, timeout, exhausted;
+  index_t admit_qp, retire_qp, timer_qp, checker_qp, left_qp, held_qp;
+  page_t take_page, page_next, packet_page, m_page, oldest_page, held_page;
+  count_t admitted_count, sent_count, highest_count, m_count, left_count, held_count;
+  logic take, free, rewind, beat_write, page_write, m_replay, left, left_asks, oldest_in_use;
+  logic [PAGE_W+BEAT_W-1:0] beat_address;
+  logic [DATA_W-1:0] beat_data;
+  page_note_t page_note;
+  request_t packet;
+  logic [4:0] rnr_code;
+  status_e fatal_status, exhausted_status;
+
+  assign restart = QPS'(open) << open_qp | {QPS{rst}};
+  assign fault = malformed | fatal | exhausted;
+  always_comb
+    for (int i = 0; i < QPS; i++)
+      fault_status[i] = fatal[i] ? fatal_status : exhausted[i] ? exhausted_status : LOCAL_OPERATION_ERROR;
+
+  always_ff @(posedge clk) idle <= ~(working | holding);
+
+  // Each part keeps the few fields of the path that it needs.
+  logic [3:0] mtu_mask;
+  logic [4:0] ack_timeout;
+  logic [2:0] retry_limit, rnr_retry_limit;
+  sluice_net_pkg::ip_t peer_ip;
+  qpn_t own_qpn;
+
+  sluice_table #(.data_t(logic [3:0]), .DEPTH(QPS)) mtus (
+      .clk, .clear({QPS{rst}}), .write(open), .write_index(open_qp), .write_data(open_path.mtu_mask),
+      .read_index(admit_qp), .read_data(mtu_mask)
+  );
+  sluice_lookup #(.data_t(logic [10:0]), .DEPTH(QPS)) limits (
+      .clk, .write(open), .write_index(open_qp), .write_data({open_path.ack_timeout, open_path.retries, open_path.rnr_retries}),
+      .read_index(timer_qp), .read_data({ack_timeout, retry_limit, rnr_retry_limit})
+  );
+  sluice_lookup #(.data_t(logic [55:0]), .DEPTH(QPS)) peers (
+      .clk, .write(open), .write_index(open_qp), .write_data({open_path.ip, open_path.own_qpn}),
+      .read_index(checker_qp), .read_data({peer_ip, own_qpn})
+  );
+
+  // Who reads the acknowledged count and PSN.
+  localparam int SCHEDULER = 0, RETIRE = 1, TIMER = 2, ERROR = 3;
+  count_t [3:0] acked_count;
+  psn_t [3:0] unacked_psn;
+
+  assign error_psn = unacked_psn[ERROR];
+
+  sluice_page_pool #(.QPS(QPS), .PAGES(PAGES)) pool (
+      .take_qp(admit_qp), .free_qp(held_qp), .free_page(held_page), .*
+  );
+
+  sluice_admit #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) admit (
+      .qp(admit_qp), .count_qp(m_qp), .count(admitted_count), .*
+  );
+
+  sluice_send_buffer #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) buffer (
+      .queue(m_valid && m_ready), .queue_qp(m_qp), .queue_page(m_page), .queue_count(m_count),
+      .queue_asks(m_request.ack_request), .query_page(oldest_page), .query_in_use(oldest_in_use), .*
+  );
+
+  sluice_scheduler #(.QPS(QPS), .PAGES(PAGES)) scheduler (
+      .may_send(sending & ~rnr_wait), .packet_write(page_write && page_note.ends_packet), .qp(m_qp),
+      .acked_count(acked_count[SCHEDULER]), .unacked_psn(unacked_psn[SCHEDULER]),
+      .rewind_qp(held_qp), .rewind_page(held_page), .rewind_count(held_count),
+      .sent_qp(retire_qp), .highest_qp(checker_qp), .*
+  );
+
+  sluice_retire #(.QPS(QPS), .PAGES(PAGES)) retire (
+      .wake(progress | skipped | QPS'(left) << left_qp | (holding & ~live)), .go_back(nak | rnr_nak | timeout),
+      .page_address(beat_address[BEAT_W+:PAGE_W]), .qp(retire_qp), .acked_count(acked_count[RETIRE]), .*
+  );
+
+  sluice_ack_checker #(.QPS(QPS), .PAGES(PAGES), .READS(4)) ack_checker (
+      .open_psn(open_path.first_psn), .s_valid(ack_valid), .s_ack(ack), .query_qp(checker_qp),
+      .read_qp({error_qp, timer_qp, retire_qp, m_qp}), .count_ack(counts.rx_acks), .count_foreign(counts.rx_drop_ack_qp),
+      .count_stale(counts.rx_drop_ack_psn), .count_overflow(counts.rx_drop_ack_overflow), .*
+  );
+
+  sluice_retry_timer #(.CLK_HZ(CLK_HZ), .QPS(QPS), .PAGES(PAGES)) retry_timer (
+      .asked(left && left_asks), .asked_qp(left_qp), .asked_count(left_count), .qp(timer_qp),
+      .acked_count(acked_count[TIMER]), .*
+  );
+
+  assign counts.rx_naks = |(nak | fatal);
+  assign counts.rx_rnr_naks = |rnr_nak;
+  assign counts.tx_packets = m_valid && m_ready;
+  assign counts.tx_replays = m_valid && m_ready && m_replay;
+  assign counts.timeouts = |timeout;
+
+  logic unused;
+  assign unused = ^{acked_count[ERROR], unacked_psn[TIMER], unacked_psn[RETIRE], open_path.mac, open_path.tos, open_path.peer_qpn};
+endmodule

@@ -1,0 +1,161 @@
+// The RC responder for SENDs, on the narrow bus. It acknowledges on request and for each duplicate,
+// sends one NAK for each gap, and ends the connection on any request that it cannot carry out.
+// Payload comes out five cycles after it went in, one word a cycle.
+module sluice_responder
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
+#(
+    parameter  int          QPS       = 5,
+    parameter  logic [23:0] FIRST_MSN = '0,
+    localparam int          QP_W      = QPS > 1 ? $clog2(QPS) : 1
+) (
+    input  logic              clk,
+    input  logic              rst,
+    input  logic              open,
+    input  logic [QP_W-1:0]   open_qp,
+    input  path_t             open_path,
+    input  logic [QPS-1:0]    receiving,
+    input  logic [QPS-1:0]    posted,
+    output logic              s_ready,
+    input  logic              s_valid,
+    input  narrow_t           s_word,
+    output receive_t          receive,
+    output logic              m_valid,
+    input  logic              m_ready,
+    output logic [QP_W-1:0]   qp,
+    output response_t         m_response,
+    output logic [QPS-1:0]    heard,     // pulses
+    output logic [QPS-1:0]    accepted,
+    output logic [QPS-1:0]    fault,
+    output responder_counts_t counts
+);
+  localparam logic [4:0] RNR_CODE = 5'd12;  // 0.64 ms
+
+  typedef struct packed {
+    ip_t ip;
+    qpn_t qpn;
+    psn_t first_psn;
+    logic [3:0] mtu_mask;
+  } peer_t;
+
+  typedef struct packed {
+    logic started;  // else the next PSN is the connection's first
+    psn_t next_psn;
+    logic [23:0] messages;
+    logic in_message;
+    logic nak_sent;
+  } context_t;
+
+  typedef enum logic [2:0] {FOREIGN, DUPLICATE, EARLY, INVALID, NOT_READY, ACCEPT} verdict_e;
+
+  peer_t peer;
+  context_t stored, held, next;
+  ip_t source;
+  bth_t bth;
+  logic [3:0] stage;  // one-hot, from the end of the BTH
+  logic [11:0] words;  // of payload; negative when the packet is too short for its immediate
+  logic [10:0] packet_words;
+  logic ours, opens, closes, has_immediate, is_send, sized;
+  psn_t distance;
+  logic [10:0] mtu_words;
+  verdict_e verdict;
+  logic delivering, immediate_next;
+  logic [31:0] data;
+
+  sluice_lookup #(.data_t(peer_t), .DEPTH(QPS)) peers (
+      .clk, .write(open), .write_index(open_qp),
+      .write_data({open_path.ip, open_path.own_qpn, open_path.first_psn, open_path.mtu_mask}),
+      .read_index(qp), .read_data(peer)
+  );
+  sluice_table #(.data_t(context_t), .DEPTH(QPS)) contexts (
+      .clk, .clear(QPS'(open) << open_qp), .write(stage[3] && verdict != FOREIGN), .write_index(qp), .write_data(next),
+      .read_index(qp), .read_data(stored)
+  );
+  sluice_delay #(.data_t(logic [31:0]), .CYCLES(4)) until_judged (.clk, .d(s_word.data), .q(data));
+
+  assign qp = bth.qpn[QP_W-1:0];
+  assign s_ready = stage == 0 && !m_valid;
+  assign is_send = bth.opcode < OP_WRITE_FIRST;
+  assign opens = bth.opcode[2:0] inside {FIRST, ONLY, ONLY_IMMEDIATE};
+  assign closes = !(bth.opcode[2:0] inside {FIRST, MIDDLE});
+  assign has_immediate = bth.opcode[2:0] inside {LAST_IMMEDIATE, ONLY_IMMEDIATE};
+
+  always_comb begin
+    next = held;
+    if (verdict inside {EARLY, NOT_READY}) next.nak_sent = 1'b1;
+    if (verdict == ACCEPT) next = {1'b1, held.next_psn + 1'b1, held.messages + 24'(closes), !closes, 1'b0};
+  end
+
+  always_ff @(posedge clk) begin
+    stage <= {stage[2:0], s_valid && s_word.index == WORD_BTH + 2};
+    if (s_valid) begin
+      case (s_word.index)
+        WORD_IP_LENGTH: packet_words <= s_word.data[12:2];
+        WORD_IP_SOURCE: source <= s_word.data;
+        WORD_BTH: bth[95:64] <= s_word.data;
+        WORD_BTH + 1: bth[63:32] <= s_word.data;
+        WORD_BTH + 2: bth[31:0] <= s_word.data;
+        default: ;
+      endcase
+    end
+    if (stage[0]) begin
+      ours <= source == peer.ip && bth.qpn == peer.qpn && bth.qpn[7:0] < 8'(QPS) && receiving[qp];
+      held <= stored;
+      if (!stored.started) {held.started, held.next_psn} <= {1'b1, peer.first_psn};
+      words <= 12'(packet_words) - 12'(has_immediate ? EMPTY_PACKET_BYTES / 4 + 1 : EMPTY_PACKET_BYTES / 4);
+      mtu_words <= {5'(peer.mtu_mask) + 1'b1, 6'd0};
+    end
+    if (stage[1]) begin
+      distance <= bth.psn - held.next_psn;
+      sized <= closes ? words <= 12'(mtu_words) && (words != 0 || bth.pad == 0) : words == 12'(mtu_words) && bth.pad == 0;
+    end
+    if (stage[2]) begin
+      if (!ours) verdict <= FOREIGN;
+      else if (distance != 0) verdict <= distance[23] ? DUPLICATE : EARLY;
+      else if (!is_send || !sized || opens == held.in_message) verdict <= INVALID;
+      else verdict <= opens && !posted[qp] ? NOT_READY : ACCEPT;
+    end
+
+    if (m_ready) m_valid <= 1'b0;
+    if (stage[3]) begin
+      m_response <= '{psn: held.next_psn, syndrome: {CLASS_ACK, NO_CREDITS}, msn: next.messages + FIRST_MSN};
+      case (verdict)
+        ACCEPT: m_valid <= bth.ack_request;
+        DUPLICATE: {m_valid, m_response.psn} <= {1'b1, held.next_psn - 1'b1};
+        EARLY: {m_valid, m_response.syndrome} <= {!held.nak_sent, CLASS_NAK, NAK_SEQUENCE};
+        INVALID: {m_valid, m_response.syndrome} <= {1'b1, CLASS_NAK, NAK_INVALID_REQUEST};
+        NOT_READY: {m_valid, m_response.syndrome} <= {1'b1, CLASS_RNR, RNR_CODE};
+        default: ;
+      endcase
+      {delivering, immediate_next} <= {verdict == ACCEPT, has_immediate};
+    end
+
+    receive.valid <= delivering && !immediate_next;
+    if (delivering) begin
+      immediate_next <= 1'b0;
+      if (immediate_next) receive.immediate <= data;
+      else words <= words - 1'b1;
+      if (!immediate_next && words <= 1) delivering <= 1'b0;
+      {receive.qp, receive.data, receive.has_immediate} <= {qp_t'(qp), swap_bytes(data), has_immediate};
+      receive.last <= closes && words <= 1;
+      receive.keep <= words == 0 ? '0 : words == 1 ? 4'hf >> bth.pad : 4'hf;
+    end
+
+    heard <= QPS'(stage[3] && verdict != FOREIGN) << qp;
+    accepted <= QPS'(stage[3] && verdict inside {ACCEPT, NOT_READY}) << qp;
+    fault <= QPS'(stage[3] && verdict == INVALID) << qp;
+    counts <= !stage[3] ? '0 : '{
+        rx_sends: verdict == ACCEPT && closes, rx_duplicates: verdict == DUPLICATE, rx_out_of_order: verdict == EARLY,
+        rx_drop_qp: verdict == FOREIGN, tx_naks: verdict == INVALID || (verdict == EARLY && !held.nak_sent),
+        tx_rnr_naks: verdict == NOT_READY
+    };
+    if (rst) {stage, m_valid, delivering} <= '0;
+  end
+
+  logic unused;
+  assign unused = ^{s_word.last, bth.solicited, bth.migrated, bth.version, bth.partition, bth.congestion, bth.reserved,
+                    open_path.mac, open_path.tos, open_path.peer_qpn, open_path.ack_timeout, open_path.retries,
+                    open_path.rnr_retries};
+endmodule

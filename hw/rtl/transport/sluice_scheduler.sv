@@ -1,0 +1,109 @@
+// Offers the QPs' packets to the builder in turn, one packet a turn, and gives each its PSN.
+// It passes over packets that were acknowledged while it was behind, and those of a dead QP.
+// Two cycles from a packet's admission to its offer, and three cycles a packet.
+module sluice_scheduler
+  import sluice_roce_pkg::*;
+#(
+    parameter  int QPS    = 5,
+    parameter  int PAGES  = 1024,
+    localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
+    localparam int PAGE_W = $clog2(PAGES)
+) (
+    input  logic              clk,
+    input  logic              rst,
+    input  logic [QPS-1:0]    restart,
+    input  logic [QPS-1:0]    live,
+    input  logic [QPS-1:0]    may_send,
+    input  logic [QPS-1:0]    admitted,
+    input  logic              packet_write,
+    input  logic [PAGE_W-1:0] packet_page,
+    input  logic [PAGE_W-1:0] page_next,
+    input  request_t          packet,
+    output logic [QP_W-1:0]   qp,
+    input  logic [PAGE_W:0]   admitted_count,  // these three of qp
+    input  logic [PAGE_W:0]   acked_count,
+    input  psn_t              unacked_psn,
+    input  logic              rewind,
+    input  logic [QP_W-1:0]   rewind_qp,
+    input  logic [PAGE_W-1:0] rewind_page,
+    input  logic [PAGE_W:0]   rewind_count,
+    output logic              m_valid,
+    input  logic              m_ready,
+    output request_t          m_request,
+    output psn_t              m_psn,
+    output logic [PAGE_W-1:0] m_page,
+    output logic [PAGE_W:0]   m_count,  // of packets up to and with this one
+    output logic              m_replay,
+    output logic [QPS-1:0]    skipped,
+    input  logic [QP_W-1:0]   sent_qp,
+    output logic [PAGE_W:0]   sent_count,
+    input  logic [QP_W-1:0]   highest_qp,
+    output logic [PAGE_W:0]   highest_count
+);
+  typedef logic [PAGE_W:0] count_t;
+  typedef enum logic [1:0] {PICK, LOOK, OFFER} state_e;
+
+  typedef struct packed {
+    request_t request;
+    logic [PAGE_W-1:0] next_packet;
+  } stored_t;
+
+  state_e state;
+  logic [QPS-1:0] pending, eligible, again;
+  logic [QP_W-1:0] pick;
+  logic [PAGE_W-1:0] page;
+  count_t count, highest, ahead, held_ahead;
+  psn_t base_psn;
+  stored_t stored;
+  logic offering, skipping, more, step, give_up;
+
+  assign eligible = pending & (may_send | ~live);
+  assign ahead = count - acked_count;
+  assign m_valid = offering && !rewind;
+  assign m_request = stored.request;
+  assign m_psn = base_psn + psn_t'(held_ahead);
+  assign step = !rewind && (skipping || (offering && m_ready));
+  assign give_up = state != PICK && (rewind || (offering && !may_send[qp]));
+  assign again = QPS'(give_up || (step && more)) << qp | QPS'(rewind) << rewind_qp;
+
+  sluice_round_robin #(.N(QPS)) turn (.requests(eligible), .previous(qp), .pick);
+
+  sluice_ram #(.data_t(stored_t), .DEPTH(PAGES)) packets (
+      .clk, .write(packet_write), .write_address(packet_page), .write_data({packet, page_next}),
+      .read(state == LOOK), .read_address(page), .read_data(stored)
+  );
+  sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1)) pages (
+      .clk, .clear({QPS{rst}}), .write(step || rewind), .write_index(rewind ? rewind_qp : qp),
+      .write_data(rewind ? rewind_page : stored.next_packet), .read_index(qp), .read_data(page)
+  );
+  sluice_table #(.data_t(count_t), .DEPTH(QPS), .READS(2)) counts (
+      .clk, .clear(restart), .write(step || rewind), .write_index(rewind ? rewind_qp : qp),
+      .write_data(rewind ? rewind_count : m_count), .read_index({sent_qp, qp}), .read_data({sent_count, count})
+  );
+  sluice_table #(.data_t(count_t), .DEPTH(QPS), .READS(2)) highest_counts (
+      .clk, .clear(restart), .write(m_valid && m_ready && !m_replay), .write_index(qp), .write_data(m_count),
+      .read_index({highest_qp, qp}), .read_data({highest_count, highest})
+  );
+
+  always_ff @(posedge clk) begin
+    // A QP's bit is cleared before its counts are read, so that no admission is missed.
+    pending <= pending & ~(QPS'(state == LOOK) << qp) | admitted | again;
+    skipped <= QPS'(skipping) << qp;
+    case (state)
+      PICK: begin
+        qp <= pick;
+        if (eligible != 0) state <= LOOK;
+      end
+      LOOK: begin
+        state <= OFFER;
+        {m_page, m_count, m_replay} <= {page, count + 1'b1, count != highest};
+        {base_psn, held_ahead} <= {unacked_psn, ahead};
+        more <= count + 1'b1 != admitted_count;
+        if (count != admitted_count) {offering, skipping} <= live[qp] && !ahead[PAGE_W] ? 2'b10 : 2'b01;
+      end
+      default: if (!offering && !skipping) state <= PICK;
+    endcase
+    if (step || give_up || rst) {state, offering, skipping} <= {PICK, 2'b00};
+    if (rst) {pending, qp} <= '0;
+  end
+endmodule

@@ -1,0 +1,123 @@
+// The RC transport: the clients' arbiter, the requester, the responder, and each QP's route and
+// error state. The connection manager opens a QP and moves it from state to state; the first fault
+// stops it here, two cycles later. Latency and throughput are those of its parts.
+module sluice_transport
+  import sluice_net_pkg::*;
+  import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
+#(
+    parameter  int          CLK_HZ    = 322_265_625,
+    parameter  int          DATA_W    = 512,
+    parameter  int          CLIENTS   = 5,
+    parameter  int          QPS       = 5,
+    parameter  int          PAGES     = 1024,
+    parameter  logic [23:0] FIRST_MSN = '0,
+    localparam int          QP_W      = QPS > 1 ? $clog2(QPS) : 1
+) (
+    input  logic                              clk,
+    input  logic                              rst,
+    input  logic                              tick,
+    input  logic                              paused,
+    // The connection manager.
+    input  logic                              open,
+    input  logic [QP_W-1:0]                   open_qp,
+    input  path_t                             open_path,
+    input  qp_state_e                         qp_state[QPS],
+    input  logic [QPS-1:0]                    withhold,
+    output logic [QPS-1:0]                    idle,
+    output logic [QPS-1:0]                    accepted,
+    output logic [QPS-1:0]                    failed,
+    output status_e                           cause[QPS],
+    // The clients.
+    input  logic [CLIENTS-1:0]                wr_valid,
+    output logic [CLIENTS-1:0]                wr_ready,
+    input  logic [QP_W-1:0]                   wr_qp[CLIENTS],
+    input  work_request_t                     wr[CLIENTS],
+    input  logic [CLIENTS-1:0]                payload_valid,
+    output logic [CLIENTS-1:0]                payload_ready,
+    input  logic [DATA_W-1:0]                 payload[CLIENTS],
+    output logic [QPS-1:0][$clog2(PAGES)-1:0] spare,
+    input  logic [QPS-1:0]                    posted,
+    output receive_t                          receive,
+    output completion_t                       completion,
+    output logic [QPS-1:0]                    heard,
+    // The packet layer.
+    input  logic                              ack_valid,
+    input  ack_t                              ack,
+    output logic                              narrow_ready,
+    input  logic                              narrow_valid,
+    input  narrow_t                           narrow_word,
+    output route_t                            route,
+    output logic                              response_valid,
+    input  logic                              response_ready,
+    output response_t                         response,
+    output logic                              request_valid,
+    input  logic                              request_ready,
+    output request_t                          request,
+    output psn_t                              request_psn,
+    input  logic                              fetch_start,
+    input  logic                              fetch,
+    input  logic                              fetch_done,
+    output logic [DATA_W-1:0]                 fetch_data,
+    // Instruments.
+    output requester_counts_t                 requester_counts,
+    output responder_counts_t                 responder_counts,
+    output logic                              new_error,
+    output error_t                            error
+);
+  logic [QPS-1:0] live, receiving, sending, room, fault, invalid, newly_failed, ack_heard, request_heard;
+  status_e fault_status[QPS];
+  logic [QP_W-1:0] request_qp, response_qp, chosen_qp, error_qp;
+  logic chosen_valid, chosen_ready, chosen_payload_valid, chosen_payload_ready;
+  work_request_t chosen;
+  logic [DATA_W-1:0] chosen_payload;
+  psn_t error_psn;
+
+  assign heard = ack_heard | request_heard;
+  assign newly_failed = (fault | invalid) & live;
+
+  always_ff @(posedge clk) begin
+    for (int i = 0; i < QPS; i++) begin
+      logic stopped;
+      stopped = failed[i] || newly_failed[i];
+      live[i] <= !stopped && qp_state[i] != QP_CLOSED;
+      receiving[i] <= !stopped && qp_state[i] inside {QP_RECEIVING, QP_SENDING};
+      sending[i] <= !stopped && qp_state[i] == QP_SENDING;
+      if (newly_failed[i]) begin
+        {failed[i], error_qp} <= {1'b1, QP_W'(i)};
+        cause[i] <= fault[i] ? fault_status[i] : REMOTE_INVALID_REQUEST;
+      end
+      if (rst || (open && open_qp == QP_W'(i))) {failed[i], cause[i]} <= {1'b0, FLUSHED};
+    end
+    new_error <= newly_failed != 0;
+    if (new_error) error <= '{status: cause[error_qp], qp: qp_t'(error_qp), psn: error_psn};
+    if (rst) error <= '0;
+  end
+
+  sluice_lookup #(.data_t(route_t), .DEPTH(QPS)) routes (
+      .clk, .write(open), .write_index(open_qp),
+      .write_data({open_path.mac, open_path.ip, open_path.tos, open_path.own_qpn[13:0], open_path.peer_qpn}),
+      .read_index(response_valid ? response_qp : request_qp), .read_data(route)
+  );
+
+  sluice_request_arbiter #(.DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS)) arbiter (
+      .clk, .rst, .room, .s_valid(wr_valid), .s_ready(wr_ready), .s_qp(wr_qp), .s_request(wr),
+      .s_payload_valid(payload_valid), .s_payload_ready(payload_ready), .s_payload(payload),
+      .m_valid(chosen_valid), .m_ready(chosen_ready), .m_qp(chosen_qp), .m_request(chosen),
+      .m_payload_valid(chosen_payload_valid), .m_payload_ready(chosen_payload_ready), .m_payload(chosen_payload)
+  );
+
+  sluice_requester #(.CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) requester (
+      .s_valid(chosen_valid), .s_ready(chosen_ready), .s_qp(chosen_qp), .s_request(chosen),
+      .s_payload_valid(chosen_payload_valid), .s_payload_ready(chosen_payload_ready), .s_payload(chosen_payload),
+      .m_valid(request_valid), .m_ready(request_ready), .m_qp(request_qp), .m_request(request), .m_psn(request_psn),
+      .heard(ack_heard), .counts(requester_counts), .*
+  );
+
+  sluice_responder #(.QPS(QPS), .FIRST_MSN(FIRST_MSN)) responder (
+      .s_ready(narrow_ready), .s_valid(narrow_valid), .s_word(narrow_word),
+      .m_valid(response_valid), .m_ready(response_ready), .qp(response_qp), .m_response(response),
+      .heard(request_heard), .fault(invalid), .counts(responder_counts), .*
+  );
+endmodule

@@ -1,0 +1,60 @@
+// What the connection manager and the parts of the RC transport share.
+//
+// The send buffer is a pool of pages, and each QP's pages form a list. A packet starts on a new
+// page. Four counts of packets, each kept by one module and cleared for each connection, move
+// along the list in this order:
+//
+//   retired (sluice_retire) <= sent (sluice_scheduler) <= admitted (sluice_admit)
+//   retired <= acknowledged (sluice_ack_checker) <= the highest that `sent` has been
+package sluice_transport_pkg;
+  localparam int PAGE_BYTES = 256;
+  localparam int PACKET_PAGES = 4096 / PAGE_BYTES;
+  // Room for one packet, behind up to a packet's worth that has asked for no ACK, and for lag.
+  localparam int RESERVE_PAGES = 2 * PACKET_PAGES + 4;
+
+  typedef enum logic [1:0] {
+    QP_CLOSED,     // requests are flushed
+    QP_OPEN,       // requests wait
+    QP_RECEIVING,  // and the responder answers
+    QP_SENDING
+  } qp_state_e;
+
+  // What a connection agreed on.
+  typedef struct packed {
+    sluice_net_pkg::mac_t mac;
+    sluice_net_pkg::ip_t ip;
+    logic [7:0] tos;
+    sluice_roce_pkg::qpn_t peer_qpn;
+    sluice_roce_pkg::qpn_t own_qpn;  // its low byte is the QP's index
+    sluice_roce_pkg::psn_t first_psn;  // in both directions
+    logic [3:0] mtu_mask;  // bits 11:8 of the path MTU less one
+    logic [4:0] ack_timeout;
+    logic [2:0] retries;
+    logic [2:0] rnr_retries;
+  } path_t;
+
+  // What retiring a page needs to know.
+  typedef struct packed {
+    logic ends_packet;
+    logic ends_request;
+    logic signaled;
+    logic [15:0] id;
+  } page_note_t;
+
+  // Pulses, named after their counters.
+  typedef struct packed {
+    logic rx_acks, rx_naks, rx_rnr_naks, rx_drop_ack_qp, rx_drop_ack_psn, rx_drop_ack_overflow;
+    logic tx_packets, tx_replays, timeouts;
+  } requester_counts_t;
+
+  typedef struct packed {
+    logic rx_sends, rx_duplicates, rx_out_of_order, rx_drop_qp, tx_naks, tx_rnr_naks;
+  } responder_counts_t;
+
+  // The latest transport error.
+  typedef struct packed {
+    sluice_native_pkg::status_e status;
+    sluice_native_pkg::qp_t qp;
+    sluice_roce_pkg::psn_t psn;
+  } error_t;
+endpackage
