@@ -1,3 +1,5 @@
+//go:build ignore
+
 // The core's sources, in compile order. Paths are relative to this file: verilator -F hw/sluice.f
 rtl/lib/sluice_async_fifo.sv
 rtl/lib/sluice_delay.sv
