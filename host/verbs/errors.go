@@ -22,6 +22,48 @@ var (
 	ErrInvalid = errors.New("invalid argument")
 )
 
+// Faults of the host, to match with errors.Is. The error that wraps one adds the numbers and the fix.
+var (
+	// ErrNoLibrary means that libibverbs or librdmacm could not be loaded.
+	ErrNoLibrary = errors.New("the RDMA libraries are missing")
+	// ErrNoDevice means that no RDMA device has the address or reaches it.
+	ErrNoDevice = errors.New("no RDMA device")
+	// ErrRoCEVersion means that the device would speak something other than RoCE v2.
+	ErrRoCEVersion = errors.New("wrong RoCE version")
+	// ErrMemlock means that the process may not lock enough memory. See MemlockError.
+	ErrMemlock = errors.New("the limit on locked memory is too low")
+	// ErrNoDMABuf means that the device cannot register a dma-buf. It matches errors.ErrUnsupported.
+	ErrNoDMABuf error = unsupportedError("dma-buf registration is not supported")
+	// ErrNoPeerMem means that the device cannot register another device's memory by its address.
+	// It matches errors.ErrUnsupported.
+	ErrNoPeerMem error = unsupportedError("peer memory registration is not supported")
+	// ErrPortDown means that the device's port has no link. A new domain may work later.
+	ErrPortDown = errors.New("the port is down")
+	// ErrDeviceRemoved means that the device has gone or failed. Close the domain, since the
+	// kernel may be waiting for that.
+	ErrDeviceRemoved = errors.New("the RDMA device was removed")
+)
+
+type unsupportedError string
+
+func (e unsupportedError) Error() string      { return string(e) }
+func (unsupportedError) Is(target error) bool { return target == errors.ErrUnsupported }
+
+// MemlockError is a registration that RLIMIT_MEMLOCK did not allow. It matches ErrMemlock.
+type MemlockError struct {
+	Needed uint64 // bytes, with those that the process has pinned already
+	Limit  uint64 // bytes
+}
+
+func (e *MemlockError) Error() string {
+	return fmt.Sprintf("%v: %d bytes are needed and %d allowed: raise it with `ulimit -l %d`, "+
+		"memlock in /etc/security/limits.conf, or LimitMEMLOCK=infinity in a systemd unit",
+		ErrMemlock, e.Needed, e.Limit, (e.Needed+1023)/1024)
+}
+
+// Unwrap returns ErrMemlock.
+func (e *MemlockError) Unwrap() error { return ErrMemlock }
+
 type closedError struct{}
 
 func (closedError) Error() string        { return "already closed" }

@@ -34,8 +34,17 @@ type Provider interface {
 
 // Domain is a protection domain on one device. Its QPs reach its regions and no others.
 type Domain interface {
+	// Device describes the device.
+	Device() Device
 	// Register lets the device use memory, which must stay mapped until the region is closed.
+	// Pinning much memory takes a while. Too low a limit on that is a *MemlockError.
 	Register(memory []byte, access Access) (Region, error)
+	// RegisterDMABuf lets the device use length bytes at offset in a dma-buf. The region keeps the
+	// buffer alive, so fd may then be closed. A device that cannot do it gives ErrNoDMABuf.
+	RegisterDMABuf(fd int, offset uint64, length int, access Access) (Region, error)
+	// RegisterPeerMemory lets the device use another device's memory, such as a GPU's, by its
+	// address in this process. Without a peer memory module in the kernel it gives ErrNoPeerMem.
+	RegisterPeerMemory(address uintptr, length int, access Access) (Region, error)
 	// NewCQ makes a completion queue with room for at least depth completions.
 	NewCQ(depth int) (CQ, error)
 	// NewQP makes a reliable connected (RC) queue pair.
@@ -45,6 +54,14 @@ type Domain interface {
 	// Close closes all that the domain made. It blocks as QP.Close does.
 	Close() error
 	sealed.Interface
+}
+
+// Device describes the port that a domain is on.
+type Device struct {
+	// Name is the kernel's, such as "mlx5_0", or the provider's if there is no RDMA device.
+	Name string
+	// NUMANode is the node nearest to the device, or -1 if that is not known.
+	NUMANode int
 }
 
 // Access is what a region allows beyond local reads.
