@@ -1,0 +1,97 @@
+// Command bench measures the figures of docs/performance.md, and fails if one misses its target.
+// Arguments name the groups to run. It expects the netlists that `make synth` leaves.
+package main
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/signal"
+	"slices"
+	"strconv"
+)
+
+// A figure is a measurement and the bound that it must keep to.
+type figure struct {
+	name     string
+	value    float64
+	decimals int
+	unit     string
+	target   target
+}
+
+type target struct {
+	relation string // "" for a figure that is only reported
+	bound    float64
+}
+
+func atLeast(bound float64) target { return target{">=", bound} }
+func atMost(bound float64) target  { return target{"<=", bound} }
+
+func (t target) missedBy(value float64) bool {
+	return t.relation == ">=" && !(value >= t.bound) || t.relation == "<=" && !(value <= t.bound)
+}
+
+func (f figure) String() string {
+	line := fmt.Sprintf("  %-58s %10.*f %-14s", f.name, f.decimals, f.value, f.unit)
+	if f.target.relation != "" {
+		line += fmt.Sprintf(" target %s %s", f.target.relation, strconv.FormatFloat(f.target.bound, 'f', -1, 64))
+	}
+	if f.target.missedBy(f.value) {
+		line += "  MISSED"
+	}
+	return line
+}
+
+var groups = []struct {
+	name, title string
+	measure     func(context.Context) ([]figure, error)
+}{
+	{"stream", "Streams of 2 MB frames (simulated cycles; MTU 4096, 5 us round trip)", streams},
+	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
+	{"synth", "Logic (Yosys estimates)", logic},
+	{"memory", "Peak memory of fpgactl demo (this machine)", memory},
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	err := run(ctx, os.Args[1:])
+	stop()
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "bench:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, wanted []string) error {
+	var names []string
+	for _, group := range groups {
+		names = append(names, group.name)
+	}
+	for _, name := range wanted {
+		if !slices.Contains(names, name) {
+			return fmt.Errorf("there is no group %q: choose from %v", name, names)
+		}
+	}
+	missed := 0
+	for _, group := range groups {
+		if len(wanted) > 0 && !slices.Contains(wanted, group.name) {
+			continue
+		}
+		figures, err := group.measure(ctx)
+		if err != nil {
+			return fmt.Errorf("%s: %w", group.name, err)
+		}
+		fmt.Println(group.title)
+		for _, f := range figures {
+			fmt.Println(f)
+			if f.target.missedBy(f.value) {
+				missed++
+			}
+		}
+	}
+	if missed > 0 {
+		return fmt.Errorf("figures that missed their target: %d", missed)
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"math/rand/v2"
+	"runtime"
+	"syscall"
+	"time"
+
+	"github.com/sluice-rdma/sluice/cosim"
+	"github.com/sluice-rdma/sluice/host"
+	"github.com/sluice-rdma/sluice/host/verbs/soft"
+	"github.com/sluice-rdma/sluice/internal/rig"
+)
+
+const frameBytes = 2_000_000
+
+// A streamRun lasts from an idle link to the delivery of the last frame.
+type streamRun struct {
+	gbps            float64
+	cyclesPerSecond float64 // of CPU, the simulator's and ours together
+	allocations     uint64  // a frame, in the whole process, rounded down as by testing.AllocsPerRun
+}
+
+func streams(ctx context.Context) ([]figure, error) {
+	var figures []figure
+	for _, c := range []struct {
+		name, preset    string
+		params          map[string]string
+		sensors, frames int
+		gbps            float64
+	}{
+		{"100G, one stream", "stream100", nil, 1, 32, 97},
+		{"100G, four streams", "stream100", nil, 4, 8, 97},
+		{"10G, one stream", "stream10", nil, 1, 4, 9.7},
+		{"10G, four streams (STREAMS=4)", "stream10", map[string]string{"STREAMS": "4"}, 4, 2, 9.7},
+	} {
+		var r streamRun
+		err := withBoard(ctx, c.preset, c.params, func(sim *cosim.Sim, provider *soft.Provider) (err error) {
+			r, err = stream(ctx, sim, provider, c.sensors, c.frames)
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", c.name, err)
+		}
+		figures = append(figures, figure{c.name + ": goodput", r.gbps, 3, "Gb/s", atLeast(c.gbps)})
+		if c.preset == "stream100" {
+			figures = append(figures,
+				figure{c.name + ": simulation speed", r.cyclesPerSecond, 0, "cycles/CPU s", atLeast(100_000)},
+				figure{c.name + ": Go receive and release", float64(r.allocations), 0, "allocs/frame", atMost(0)})
+		}
+	}
+	return figures, nil
+}
+
+// stream takes frames from sensors that run on their own clocks, and checks every byte.
+func stream(ctx context.Context, sim *cosim.Sim, provider *soft.Provider, sensors, frames int) (streamRun, error) {
+	pins := rig.Of(sim)
+	open := make([]*host.Stream, sensors)
+	want := make([][]byte, sensors)
+	for i := range open {
+		s, err := host.Dial(ctx, boardIP.String(), host.Config{Provider: provider, Stream: i, Slots: 4, SlotSize: frameBytes})
+		if err != nil {
+			return streamRun{}, err
+		}
+		defer func() { _ = s.Close() }()
+		open[i] = s
+	}
+	for i := range open {
+		pins.Sensors[i].SetStallable(true)
+		want[i] = make([]byte, frameBytes)
+		_, _ = rand.NewChaCha8([32]byte{byte(i)}).Read(want[i])
+	}
+
+	rounds := func(n int) error {
+		for i := range open {
+			left := n
+			sim.Board().Sensor(i).Feed(func() (cosim.Frame, bool) {
+				left--
+				return cosim.Frame{Data: want[i]}, left >= 0
+			})
+		}
+		for range n {
+			for i, s := range open {
+				frame, err := s.Next(ctx)
+				if err != nil {
+					return err
+				}
+				if !frame.Good() || frame.Dropped != 0 || !bytes.Equal(frame.Bytes(), want[i]) {
+					return fmt.Errorf("frame %d of stream %d is not what the sensor sent", frame.Sequence, i)
+				}
+				frame.Release()
+			}
+		}
+		return nil
+	}
+	if err := rounds(1); err != nil { // to let buffers grow
+		return streamRun{}, err
+	}
+	before := takeSnapshot(sim)
+	if err := rounds(frames); err != nil {
+		return streamRun{}, err
+	}
+	after := takeSnapshot(sim)
+	return streamRun{
+		gbps:            float64(8*frameBytes*frames*sensors) / float64(after.now-before.now),
+		cyclesPerSecond: float64(after.cycles-before.cycles) / (after.cpu - before.cpu).Seconds(),
+		allocations:     (after.allocations - before.allocations) / uint64(frames*sensors),
+	}, nil
+}
+
+type snapshot struct {
+	now, cpu            time.Duration
+	cycles, allocations uint64
+}
+
+func takeSnapshot(sim *cosim.Sim) snapshot {
+	var heap runtime.MemStats
+	runtime.ReadMemStats(&heap)
+	var usage syscall.Rusage
+	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for the caller itself
+	progress := rig.Of(sim).Progress()
+	return snapshot{
+		now: sim.Now(), cycles: progress.Cycles, allocations: heap.Mallocs,
+		cpu: progress.CPU + time.Duration(usage.Utime.Nano()+usage.Stime.Nano()),
+	}
+}
