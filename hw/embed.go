@@ -7,5 +7,5 @@ import "embed"
 
 // Sources holds sluice.f, presets, rtl and sim.
 //
-//go:embed presets rtl s*
+//go:embed sluice.f presets rtl sim
 var Sources embed.FS

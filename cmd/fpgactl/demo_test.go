@@ -83,7 +83,9 @@ func TestTsharkDecodesTheDemo(t *testing.T) {
 	scratch(t)
 	command(t, "demo --frames 3 --frame-size 10001 --pcap pcap").exits(0)
 	tshark := func(args ...string) string {
-		out, err := exec.CommandContext(t.Context(), "tshark", append([]string{"-n", "-r", "pcap"}, args...)...).Output()
+		// tshark's guess at RPC over RDMA throws on any empty SEND.
+		args = append(args, "--disable-protocol", "rpcordma", "-n", "-r", "pcap")
+		out, err := exec.CommandContext(t.Context(), "tshark", args...).Output()
 		require.NoError(t, err)
 		return string(out)
 	}

@@ -4,7 +4,6 @@ package demo
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -71,7 +70,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	ctx, fail := context.WithCancelCause(ctx)
 	defer fail(nil)
 	defer func() {
-		if errors.Is(err, context.Canceled) {
+		if err != nil && ctx.Err() != nil {
 			err = context.Cause(ctx)
 		}
 	}()
@@ -107,6 +106,8 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 		return result, err
 	}
 	defer func() { err = cmp.Or(sim.Close(), err) }() // a failed simulation is the cause of the rest
+	// A polite disconnection can take long to simulate.
+	defer context.AfterFunc(ctx, func() { _ = sim.Close() })()
 	r := run{Options: o, sim: sim, source: frames, output: output, Result: Result{Preset: o.Preset}}
 	err = r.stream(ctx, fail)
 	return r.Result, err
@@ -196,7 +197,7 @@ func (r *run) dial(ctx context.Context, port *cosim.Port) (*host.Stream, error) 
 }
 
 func (r *run) blameLoss(err error) error {
-	if r.Options.Loss > 0 && !errors.Is(err, context.Canceled) {
+	if r.Options.Loss > 0 {
 		return fmt.Errorf("the link loses too much, so lower --loss: %w", err)
 	}
 	return err

@@ -22,7 +22,7 @@ const (
 )
 
 // Code that runs once is not worth optimising.
-var makeFlags = []string{"OPT_FAST=-O1", "OPT_SLOW=-O0", "OPT_GLOBAL=-O1"}
+var makeFlags = []string{"OPT_FAST=-O2", "OPT_SLOW=-O0", "OPT_GLOBAL=-O1"}
 
 func (d Design) verilatorFlags() []string {
 	flags := []string{
@@ -65,7 +65,7 @@ func Build(ctx context.Context, d Design, log io.Writer) (string, error) {
 		return program, nil
 	}
 
-	_, _ = fmt.Fprintf(log, "building the %s simulator, once; this takes about a minute\n", d.Preset)
+	_, _ = fmt.Fprintf(log, "building the %s simulator, which takes up to a minute and is then cached\n", d.Preset)
 	entry := filepath.Dir(program)
 	held, err := lock(ctx, entry)
 	if err != nil {

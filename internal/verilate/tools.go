@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 	"syscall"
 	"time"
 )
@@ -51,7 +52,7 @@ func findToolchain(ctx context.Context, root string) (toolchain, error) {
 		if t.verilator, err = exec.LookPath(filepath.Join(dir, "verilator")); err != nil {
 			continue
 		}
-		out, err := t.run(ctx, "/", t.verilator, "--version")
+		out, err := t.askVersion(ctx)
 		match := verilatorVersion.FindSubmatch(out)
 		switch {
 		case ctx.Err() != nil:
@@ -66,6 +67,20 @@ func findToolchain(ctx context.Context, root string) (toolchain, error) {
 		}
 	}
 	return toolchain{}, fmt.Errorf("%w: %s", problem, installHint)
+}
+
+// versions remembers each Verilator's answer, which takes longer than starting a simulator does.
+var versions sync.Map
+
+func (t toolchain) askVersion(ctx context.Context) ([]byte, error) {
+	if out, ok := versions.Load(t.verilator); ok {
+		return out.([]byte), nil
+	}
+	out, err := t.run(ctx, "/", t.verilator, "--version")
+	if err == nil {
+		versions.Store(t.verilator, out)
+	}
+	return out, err
 }
 
 // watchdog runs its arguments, and kills their process group when descriptor 3 closes.
@@ -109,7 +124,7 @@ func cause(output []byte, err error) string {
 		return fmt.Sprintf("%s%s is not installed: %s", match[1], match[2], installHint)
 	}
 	if bytes.Contains(output, []byte("zlib.h: No such file")) || bytes.Contains(output, []byte("lz4.h: No such file")) {
-		return `waves need the headers of zlib and LZ4: run "sudo apt install zlib1g-dev liblz4-dev"`
+		return `waves need the headers of zlib and LZ4: install zlib1g-dev and liblz4-dev with apt, or zlib and lz4-c beside a conda Verilator`
 	}
 	for _, pattern := range errorLines {
 		if match := pattern.FindSubmatch(output); match != nil {
