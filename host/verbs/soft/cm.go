@@ -72,7 +72,7 @@ func retryCount(configured int) uint8 { return uint8(max(0, cmp.Or(configured, 7
 func (q *qp) adoptPath(req *roce.REQ, peer netip.Addr) {
 	p := q.p
 	q.route = roce.Route{
-		SrcMAC: p.mac, VLAN: p.config.VLAN, SrcIP: p.config.IP, DstIP: peer,
+		SrcMAC: p.mac, VLAN: p.config.VLAN, SrcIP: q.domain.ip, DstIP: peer,
 		TrafficClass: req.TrafficClass, SrcPort: 0xc000 | uint16(q.number),
 	}
 	q.pathMTU, q.retries = req.MTU.Bytes(), int(req.RetryCount)
@@ -80,8 +80,11 @@ func (q *qp) adoptPath(req *roce.REQ, peer netip.Addr) {
 }
 
 // guid is the EUI-64 form of the MAC address.
-func (p *Provider) guid() uint64 {
-	m := p.mac
+func (d *domain) guid() uint64 {
+	m := d.p.mac
+	if d.port != nil {
+		m = macFor(d.ip)
+	}
 	return be.Uint64([]byte{m[0] ^ 2, m[1], m[2], 0xff, 0xfe, m[3], m[4], m[5]})
 }
 
@@ -106,13 +109,15 @@ func (q *qp) repeatCM() {
 }
 
 func (q *qp) giveUpCM() {
-	switch peer := q.route.DstIP; q.state {
-	case resolving:
+	switch peer := q.route.DstIP; {
+	case q.state == requested && q.domain.port != nil:
+		q.abandon(q.domain.port.silence(peer))
+	case q.state == resolving:
 		q.abandon(fmt.Errorf("%w to ARP for %v: check the address, the VLAN and the link", verbs.ErrUnreachable, peer))
-	case requested:
+	case q.state == requested:
 		q.abandon(fmt.Errorf("%w to a connection request, though %v answers ARP: check that it speaks RoCEv2",
 			verbs.ErrUnreachable, peer))
-	case replied:
+	case q.state == replied:
 		q.abandon(fmt.Errorf("%w from %v after its request was accepted", verbs.ErrUnreachable, peer))
 	default:
 		q.finish(verbs.ErrClosed)
@@ -126,7 +131,7 @@ func (q *qp) abandon(cause error) {
 			LocalID: q.localID, RemoteID: q.remoteID,
 			Subject: roce.SubjectOther, Reason: uint16(verbs.ReasonTimeout), InfoLength: 8,
 		}
-		be.PutUint64(rej.Info[:], q.p.guid()) // Linux finds the request by this
+		be.PutUint64(rej.Info[:], q.domain.guid()) // Linux finds the request by this
 		q.p.sendCM(q.route, q.transaction, rej)
 	}
 	q.finish(cause)

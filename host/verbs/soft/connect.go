@@ -23,25 +23,29 @@ func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.Conn
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	addr := peer.Addr().Unmap()
-	if !addr.Is4() || addr == p.config.IP {
+	if !addr.Is4() || addr == q.domain.ip {
 		return nil, invalid("soft connects only to an IPv4 address other than its own, not to %v", addr)
 	}
 	if err := q.configure(config, verbs.MaxConnectData); err != nil {
 		return nil, err
 	}
 	req := &roce.REQ{
-		LocalID: q.localID, ServiceID: roce.TCPServiceID + uint64(peer.Port()), GUID: p.guid(),
-		QPN: q.number, StartingPSN: q.expectedPSN, PKey: roce.DefaultPKey, MTU: roce.MTUFor(p.config.PathMTU),
+		LocalID: q.localID, ServiceID: roce.TCPServiceID + uint64(peer.Port()), GUID: q.domain.guid(),
+		QPN: q.number, StartingPSN: q.expectedPSN, PKey: roce.DefaultPKey, MTU: roce.MTUFor(q.domain.pathMTU),
 		RemoteCMTimeout: announcedCMTimeout, LocalCMTimeout: announcedCMTimeout, MaxCMRetries: announcedCMRetries,
 		RetryCount: retryCount(config.Retries), RNRRetryCount: retryCount(config.RNRRetries),
-		LocalLID: permissiveLID, RemoteLID: permissiveLID, LocalGID: p.config.IP, RemoteGID: addr,
+		LocalLID: permissiveLID, RemoteLID: permissiveLID, LocalGID: q.domain.ip, RemoteGID: addr,
 		TrafficClass: config.TrafficClass, HopLimit: hopLimit,
 		ACKTimeout: max(1, roce.TimeoutFor(cmp.Or(config.ACKTimeout, defaultACKTimeout))),
 	}
 	q.adoptPath(req, addr)
-	req.SetIPHeader(roce.IPHeader{Src: netip.AddrPortFrom(p.config.IP, q.route.SrcPort), Dst: addr}, config.PrivateData)
+	req.SetIPHeader(roce.IPHeader{Src: netip.AddrPortFrom(q.domain.ip, q.route.SrcPort), Dst: addr}, config.PrivateData)
 	q.transaction = p.random.Uint64()
-	q.insist(resolving, req, q.cmTimeout)
+	if p.link == nil { // the kernel finds the MAC address
+		q.insist(requested, req, q.cmTimeout)
+	} else {
+		q.insist(resolving, req, q.cmTimeout)
+	}
 
 	if err := p.await(ctx, &q.changed, func() bool { return q.state >= established }); err != nil {
 		q.abandon(err)

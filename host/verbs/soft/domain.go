@@ -3,6 +3,7 @@ package soft
 import (
 	"errors"
 	"math"
+	"net/netip"
 	"slices"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
@@ -17,6 +18,9 @@ const (
 type domain struct {
 	sealed.Mark
 	p        *Provider
+	ip       netip.Addr
+	pathMTU  int
+	port     *udpPort // nil on a link
 	closed   bool
 	children []child
 }
@@ -43,6 +47,7 @@ func (d *domain) disown(c child) { d.children = without(d.children, c) }
 
 func (d *domain) Close() (err error) {
 	d.p.mu.Lock()
+	holdsPort := d.port != nil && !d.closed
 	d.closed = true
 	children := slices.Clone(d.children)
 	for _, q := range d.p.qps {
@@ -53,6 +58,9 @@ func (d *domain) Close() (err error) {
 	d.p.mu.Unlock()
 	for _, c := range slices.Backward(children) {
 		err = errors.Join(err, c.Close())
+	}
+	if holdsPort {
+		err = errors.Join(err, d.port.release())
 	}
 	return err
 }

@@ -49,8 +49,12 @@ type end struct {
 }
 
 func newEnd(t testing.TB, link soft.Link, config soft.Config) *end {
-	e := &end{Provider: must(soft.New(link, config)), t: t, memory: make([]byte, 1<<20)}
-	e.domain = must(e.Open(t.Context(), config.IP))
+	return openEnd(t, must(soft.New(link, config)), config.IP)
+}
+
+func openEnd(t testing.TB, provider *soft.Provider, ip netip.Addr) *end {
+	e := &end{Provider: provider, t: t, memory: make([]byte, 1<<20)}
+	e.domain = must(e.Open(t.Context(), ip))
 	t.Cleanup(func() { require.NoError(t, e.domain.Close()) })
 	e.region = must(e.domain.Register(e.memory, verbs.RemoteWrite))
 	e.cq = must(e.domain.NewCQ(2 * depth))

@@ -23,7 +23,7 @@ type listener struct {
 
 func (d *domain) Listen(port uint16) (verbs.Listener, error) {
 	return adopt(d, func() (verbs.Listener, error) {
-		if port == 0 || d.p.findListener(roce.TCPServiceID+uint64(port)) != nil {
+		if port == 0 || d.p.findListener(d.ip, roce.TCPServiceID+uint64(port)) != nil {
 			return nil, invalid("port %d is 0 or has a listener already", port)
 		}
 		l := &listener{domain: d, port: port, changed: newCondition()}
@@ -69,9 +69,9 @@ func (l *listener) Close() error {
 	return nil
 }
 
-func (p *Provider) findListener(service uint64) *listener {
+func (p *Provider) findListener(ip netip.Addr, service uint64) *listener {
 	for _, l := range p.listeners {
-		if service == roce.TCPServiceID+uint64(l.port) {
+		if ip == l.domain.ip && service == roce.TCPServiceID+uint64(l.port) {
 			return l
 		}
 	}
@@ -104,7 +104,7 @@ func (p *Provider) receiveREQ(from origin, req *roce.REQ) (expected bool) {
 	stale := slices.IndexFunc(p.qps, func(q *qp) bool {
 		return q.route.DstIP == peer && q.peerQP == req.QPN && (q.state == replied || q.state == established)
 	})
-	l := p.findListener(req.ServiceID)
+	l := p.findListener(from.route.SrcIP, req.ServiceID)
 	header, data, err := req.IPHeader()
 	switch mtu := req.MTU.Bytes(); {
 	case stale >= 0: // the peer has restarted
@@ -115,11 +115,11 @@ func (p *Provider) receiveREQ(from origin, req *roce.REQ) (expected bool) {
 		p.refuse(from, req, verbs.ReasonInvalidService, nil)
 	case req.TransportType != 0:
 		p.refuse(from, req, verbs.ReasonInvalidTransport, nil)
-	case req.RemoteGID != p.config.IP:
+	case req.RemoteGID != l.domain.ip:
 		p.refuse(from, req, verbs.ReasonInvalidGID, nil)
-	case mtu == 0 || mtu > p.config.PathMTU:
+	case mtu == 0 || mtu > l.domain.pathMTU:
 		p.refuse(from, req, verbs.ReasonInvalidMTU, nil)
-	case err != nil || header.Dst != p.config.IP:
+	case err != nil || header.Dst != l.domain.ip:
 		p.refuse(from, req, verbs.ReasonConsumer, nil)
 	case len(l.requests) == backlog:
 		return false // the peer will ask again
@@ -163,8 +163,8 @@ func (r *request) Accept(on verbs.QP, config verbs.ConnConfig) error {
 	switch {
 	case r.err != nil:
 		return r.err
-	case q == nil || q.p != p:
-		return invalid("Accept needs a QP from the listener's provider")
+	case q == nil || q.p != p || q.domain.ip != r.listener.domain.ip:
+		return invalid("Accept needs a QP from the listener's provider and address")
 	}
 	if err := q.configure(config, verbs.MaxAcceptData); err != nil {
 		return err
@@ -176,7 +176,7 @@ func (r *request) Accept(on verbs.QP, config verbs.ConnConfig) error {
 	q.remoteID, q.peerQP, q.firstPSN, q.rnrRetries = req.LocalID, req.QPN, req.StartingPSN, int(req.RNRRetryCount)
 	rep := &roce.REP{
 		LocalID: q.localID, RemoteID: q.remoteID, QPN: q.number, StartingPSN: q.expectedPSN,
-		RNRRetryCount: retryCount(config.RNRRetries), GUID: p.guid(),
+		RNRRetryCount: retryCount(config.RNRRetries), GUID: q.domain.guid(),
 	}
 	copy(rep.PrivateData[:], config.PrivateData)
 	q.insist(replied, rep, q.cmTimeout)

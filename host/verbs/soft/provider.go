@@ -1,9 +1,14 @@
-// Package soft is RoCEv2 in Go: a [verbs.Provider] that sends and receives Ethernet frames on a
-// [Link]. It speaks IPv4, ARP, both sides of the connection manager, and SEND and WRITE over RC.
+// Package soft is RoCEv2 in Go: a [verbs.Provider] that works over the kernel's UDP sockets
+// ([NewUDP]), or sends and receives Ethernet frames on a [Link] ([New]). It speaks IPv4, both sides
+// of the connection manager, and SEND and WRITE over RC. It allocates nothing for a data packet.
 //
-// A Provider has no goroutine of its own. It runs inside calls from the application, the link and
-// the link's timers, and blocks only in the link's Wait. On a link that runs in lockstep, a seed
-// therefore reproduces a run. It allocates nothing for a data packet.
+// On a Link it also speaks ARP, and has no goroutine of its own. It runs inside calls from the
+// application, the link and the link's timers, and blocks only in the link's Wait. On a link that
+// runs in lockstep, a seed therefore reproduces a run.
+//
+// A UDP socket hides the IP ID, which the ICRC covers. Boards and this package send an ID of 0, so
+// their packets get the full check of 32 bits. Any other ID leaves 16, and is counted in
+// [Counters.PartlyChecked]. Once two packets in a row have had ID 0, a connection accepts no other.
 //
 // Whatever goes unanswered is sent again after 50 ms, then 100 ms, then every 200 ms. A connection
 // is given up only after the full ACK timeout has passed once more than its retry count allows.
@@ -11,6 +16,7 @@
 package soft
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"math/rand/v2"
@@ -24,16 +30,16 @@ import (
 	"github.com/sluice-rdma/sluice/internal/sealed"
 )
 
-// Config describes a provider's port. Only IP is required.
+// Config describes a provider's port. New requires only IP, and NewUDP nothing.
 type Config struct {
-	// IP is the port's IPv4 address. Peers must be on the same Ethernet segment.
+	// IP is the port's IPv4 address. On a Link, peers must be on the same Ethernet segment.
 	IP netip.Addr
 	// MAC is the port's address. Nil means 02:00 and the four bytes of IP.
 	MAC net.HardwareAddr
 	// VLAN tags every frame, unless it is 0.
 	VLAN uint16
 	// PathMTU is what Connect asks for and the most that a listener accepts: 256, 512, 1024, 2048
-	// or 4096. 0 means 4096.
+	// or 4096. On a Link, 0 means 4096.
 	PathMTU int
 	// Seed, with IP, decides PSNs, QP numbers, keys, addresses and IDs. 0 means at random. A peer
 	// takes a provider with an earlier one's seed and IP for that earlier one.
@@ -47,13 +53,16 @@ type Config struct {
 
 // Counters count packets since the provider was made.
 type Counters struct {
-	Received uint64 // frames, dropped or not
-	Sent     uint64 // frames
+	Received uint64 // frames or datagrams, dropped or not
+	Sent     uint64 // frames or datagrams
 	Resent   uint64 // RC requests that had been sent before
 	Timeouts uint64 // times that the timer began a resend
 
 	NAKsSent, NAKsReceived       uint64 // other than RNR
 	RNRNAKsSent, RNRNAKsReceived uint64
+
+	// PartlyChecked counts the datagrams that passed with only 16 bits of their ICRC checked.
+	PartlyChecked uint64
 
 	Dropped Drops
 }
@@ -72,16 +81,19 @@ type Drops struct {
 	Duplicate     uint64 // a request that was carried out before
 	OutOfSequence uint64 // a request that came after a gap
 	StaleACK      uint64 // an answer to no outstanding packet
-	Unsent        uint64 // the link did not take it
+	Unsent        uint64 // the link or the kernel did not take it
 }
 
 // Provider is one RoCEv2 port. It is safe for concurrent use. It needs no closing, but its domains
 // do, and its link may.
 type Provider struct {
 	sealed.Mark
-	link   Link
+	clock  verbs.Clock
+	link   Link // nil over UDP
 	config Config
 	mac    [6]byte
+
+	binding sync.Mutex // taken before mu, while a UDP port opens or closes
 
 	mu        sync.Mutex // guards the provider and all that it made
 	err       error      // why the link broke
@@ -93,16 +105,20 @@ type Provider struct {
 	counters  Counters
 	in        roce.Packet
 	out       []byte
+	ports     []*udpPort
+	corks     int
 }
 
-const minFrame = 60
+const (
+	minFrame   = 60
+	minPathMTU = 256
+	maxPathMTU = 4096
+)
 
 // New attaches a provider to link.
 func New(link Link, config Config) (*Provider, error) {
 	config.IP = config.IP.Unmap()
-	if config.PathMTU == 0 {
-		config.PathMTU = 4096
-	}
+	config.PathMTU = cmp.Or(config.PathMTU, maxPathMTU)
 	switch {
 	case link == nil:
 		return nil, invalid("soft needs a link")
@@ -112,7 +128,19 @@ func New(link Link, config Config) (*Provider, error) {
 		return nil, invalid("MAC address %v does not have 6 bytes", config.MAC)
 	case config.VLAN > 4094:
 		return nil, invalid("VLAN %d is over 4094", config.VLAN)
-	case roce.MTUFor(config.PathMTU) == 0:
+	}
+	p, err := newProvider(link, config)
+	if err != nil {
+		return nil, err
+	}
+	p.link, p.mac, p.out = link, macFor(config.IP), make([]byte, 0, 2*config.PathMTU+minFrame)
+	copy(p.mac[:], config.MAC)
+	link.Attach(p.receive, p.fail)
+	return p, nil
+}
+
+func newProvider(clock verbs.Clock, config Config) (*Provider, error) {
+	if config.PathMTU != 0 && roce.MTUFor(config.PathMTU) == 0 {
 		return nil, invalid("path MTU %d is not 256, 512, 1024, 2048 or 4096", config.PathMTU)
 	}
 	if config.StartingPSN != nil {
@@ -121,32 +149,36 @@ func New(link Link, config Config) (*Provider, error) {
 	if config.Seed == 0 {
 		config.Seed = rand.Uint64()
 	}
-	ip := config.IP.As4()
-	p := &Provider{
-		link: link, config: config,
-		mac:     [6]byte{2, 0, ip[0], ip[1], ip[2], ip[3]},
-		random:  rand.New(rand.NewPCG(config.Seed, uint64(be.Uint32(ip[:])))),
+	ip := config.IP.As16()
+	return &Provider{
+		clock: clock, config: config,
+		random:  rand.New(rand.NewPCG(config.Seed, uint64(be.Uint32(ip[12:])))),
 		qpByNum: map[uint32]*qp{},
 		regions: map[uint32]*region{},
-		out:     make([]byte, 0, 2*config.PathMTU+minFrame),
-	}
-	copy(p.mac[:], config.MAC)
-	link.Attach(p.receive, p.fail)
-	return p, nil
+	}, nil
+}
+
+func macFor(addr netip.Addr) [6]byte {
+	ip := addr.As4()
+	return [6]byte{2, 0, ip[0], ip[1], ip[2], ip[3]}
 }
 
 // Name returns "soft".
 func (p *Provider) Name() string { return "soft" }
 
-// Clock returns the link's clock.
-func (p *Provider) Clock() verbs.Clock { return p.link }
+// Clock returns the link's clock, or real time.
+func (p *Provider) Clock() verbs.Clock { return p.clock }
 
-// Open makes a protection domain. It does not block.
+// Open makes a protection domain. It does not block, and sends nothing. Over UDP it fails with
+// ErrPortTaken, or with verbs.ErrUnreachable if there is no route.
 func (p *Provider) Open(_ context.Context, addr netip.Addr) (verbs.Domain, error) {
 	if !addr.Unmap().Is4() {
 		return nil, invalid("soft speaks only IPv4, and %v is not an IPv4 address", addr)
 	}
-	return &domain{p: p}, nil
+	if p.link == nil {
+		return p.openUDP(addr.Unmap())
+	}
+	return &domain{p: p, ip: p.config.IP, pathMTU: p.config.PathMTU}, nil
 }
 
 // Counters returns the counters as of one instant.
@@ -172,8 +204,17 @@ func (p *Provider) receive(frame []byte) {
 		dropped.BadICRC++
 	case err != nil:
 		dropped.Malformed++
-	case in.DstMAC != p.mac, in.VLAN != p.config.VLAN, in.DstIP != p.config.IP, in.PKey|0x8000 != roce.DefaultPKey:
+	case in.DstMAC != p.mac, in.VLAN != p.config.VLAN, in.DstIP != p.config.IP:
 		dropped.Foreign++
+	default:
+		p.dispatch(in)
+	}
+}
+
+func (p *Provider) dispatch(in *roce.Packet) {
+	switch {
+	case in.PKey|0x8000 != roce.DefaultPKey:
+		p.counters.Dropped.Foreign++
 	case in.DestQP == roce.CMQP:
 		p.receiveCM(in)
 	default:
@@ -208,7 +249,13 @@ func (p *Provider) fail(err error) {
 	}
 }
 
-func (p *Provider) sendPacket(packet *roce.Packet) { p.sendFrame(packet.Append(p.out[:0])) }
+func (p *Provider) sendPacket(packet *roce.Packet) {
+	if p.link == nil {
+		p.sendDatagram(packet)
+		return
+	}
+	p.sendFrame(packet.Append(p.out[:0]))
+}
 
 func (p *Provider) sendFrame(frame []byte) {
 	for len(frame) < minFrame {

@@ -21,6 +21,7 @@ type qp struct {
 	route   roce.Route
 	peerQP  uint32
 	pathMTU int
+	zeroIDs int // datagrams in a row whose IP ID was 0
 
 	connection
 	requester

@@ -66,6 +66,8 @@ func (q *qp) transmit() {
 	if q.err != nil || q.state != established || q.rnrWait {
 		return
 	}
+	q.p.cork()
+	defer q.p.uncork()
 	for ; q.next < min(q.posted, q.acked+window); q.next++ {
 		for q.sends.At(q.cursor).end <= q.next {
 			q.cursor++

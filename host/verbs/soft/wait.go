@@ -7,7 +7,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
-// condition is a sync.Cond that waits on the link's clock. The provider's mutex guards it.
+// condition is a sync.Cond that waits on the provider's clock. The provider's mutex guards it.
 type condition struct {
 	wake    chan struct{}
 	waiters int
@@ -33,7 +33,7 @@ func (p *Provider) await(ctx context.Context, c *condition, ready func() bool) e
 	for !ready() {
 		c.waiters++
 		p.mu.Unlock()
-		err := p.link.Wait(ctx, c.wake)
+		err := p.clock.Wait(ctx, c.wake)
 		p.mu.Lock()
 		c.waiters--
 		if err != nil && !ready() {
@@ -64,8 +64,8 @@ type resender struct {
 }
 
 func (p *Provider) newResender(resend, giveUp func()) *resender {
-	r := &resender{clock: p.link, resend: resend, giveUp: giveUp}
-	r.timer = p.link.NewTimer(func() {
+	r := &resender{clock: p.clock, resend: resend, giveUp: giveUp}
+	r.timer = p.clock.NewTimer(func() {
 		p.mu.Lock()
 		defer p.mu.Unlock()
 		r.expire()
