@@ -55,6 +55,55 @@ func streams(ctx context.Context) ([]figure, error) {
 	return figures, nil
 }
 
+func latencies(ctx context.Context) ([]figure, error) {
+	var figures []figure
+	for _, preset := range cosim.Presets() {
+		err := withBoard(ctx, preset, nil, func(sim *cosim.Sim, provider *soft.Provider) error {
+			worst, err := latency(ctx, sim, provider)
+			figures = append(figures, figure{preset + ": last byte into the core to delivery, at worst", worst.Seconds() * 1e6, 2, "us", target{}})
+			return err
+		})
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", preset, err)
+		}
+	}
+	return figures, nil
+}
+
+func latency(ctx context.Context, sim *cosim.Sim, provider *soft.Provider) (worst time.Duration, err error) {
+	s, err := host.Dial(ctx, boardIP.String(), host.Config{Provider: provider, SlotSize: frameBytes})
+	if err != nil {
+		return 0, err
+	}
+	defer func() { _ = s.Close() }()
+	if err := sim.Run(10 * time.Microsecond); err != nil { // for the loans
+		return 0, err
+	}
+	pins := rig.Of(sim)
+	pins.Sensors[0].SetRate(0.9 * pins.LineRate)
+	want := pins.Sensors[0].Repeat(frameBytes)
+	for range 3 {
+		frame, err := s.Next(ctx)
+		if err != nil {
+			return 0, err
+		}
+		worst = max(worst, sim.Now()-time.Duration(frame.LastTime))
+		if err := verify(frame, want); err != nil {
+			return 0, err
+		}
+	}
+	return worst, nil
+}
+
+// verify releases the frame.
+func verify(frame host.Frame, want []byte) error {
+	defer frame.Release()
+	if !frame.Good() || frame.Dropped != 0 || !bytes.Equal(frame.Bytes(), want) {
+		return fmt.Errorf("frame %d is not what the sensor sent", frame.Sequence)
+	}
+	return nil
+}
+
 // stream takes frames from sensors that run on their own clocks, and checks every byte.
 func stream(ctx context.Context, sim *cosim.Sim, provider *soft.Provider, sensors, frames int) (streamRun, error) {
 	pins := rig.Of(sim)
@@ -88,10 +137,9 @@ func stream(ctx context.Context, sim *cosim.Sim, provider *soft.Provider, sensor
 				if err != nil {
 					return err
 				}
-				if !frame.Good() || frame.Dropped != 0 || !bytes.Equal(frame.Bytes(), want[i]) {
-					return fmt.Errorf("frame %d of stream %d is not what the sensor sent", frame.Sequence, i)
+				if err := verify(frame, want[i]); err != nil {
+					return err
 				}
-				frame.Release()
 			}
 		}
 		return nil

@@ -61,7 +61,7 @@ module sluice_ingest
   assign stores = state == STORING && room && !s_word.gap;
   assign overruns = slot_ends && s_word.bytes > 8'(slot_tail);
   assign s_ready = stores || state == DISCARDING;
-  assign s_begun = starts || (state == STORING && untouched) || state == DISCARDING;
+  assign s_begun = starts || (unfinished && !(state inside {BETWEEN, PROBING}));
   assign slot_ready = starts;
   assign busy = !(state inside {BETWEEN, DISCARDING}) || m_close;
 
