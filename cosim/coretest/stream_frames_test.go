@@ -265,3 +265,22 @@ func TestTimestampsComeFromTheUserOrFromReset(t *testing.T) {
 		assert.InDelta(t, ahead[1], ahead[0], float64(2*time.Microsecond), "reset ends in the first microseconds")
 	})
 }
+
+func TestTheRetransmitTimerLearnsAnyRoundTrip(t *testing.T) {
+	each(t, presets, func(t *testing.T, b *bench) {
+		b.SetSpeedUp(1)
+		c, l := b.camera(0, true), &lender{peer: b.newPeer(1)}
+		for _, trip := range []time.Duration{0, 13, 15, 17, 20, 28, 45, 120} {
+			b.Link().SetRoundTrip(trip * time.Microsecond)
+			l.open(0, 4096, wire.Request{Slots: 4})
+			l.offer(100_000, 100_000)
+			b.run(3 * trip * time.Microsecond) // for the replays of the probe, which is the first sample
+			replays := b.register("tx_replays")
+			c.shoot(100_000, 100_000)
+			l.await()
+			l.await()
+			assert.Equal(t, replays, b.register("tx_replays"), "round trip of %d µs", trip)
+			l.disconnect()
+		}
+	})
+}

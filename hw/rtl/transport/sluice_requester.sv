@@ -66,7 +66,7 @@ module sluice_requester
   index_t admit_qp, retire_qp, timer_qp, checker_qp, left_qp, held_qp;
   page_t take_page, page_next, packet_page, m_page, oldest_page, held_page;
   count_t admitted_count, sent_count, highest_count, m_count, left_count, held_count;
-  logic take, free, rewind, beat_write, page_write, m_replay, left, left_asks, oldest_in_use;
+  logic take, free, rewind, beat_write, page_write, m_replay, left, left_asks, left_replay, oldest_in_use;
   logic [PAGE_W+BEAT_W-1:0] beat_address;
   logic [DATA_W-1:0] beat_data;
   page_note_t page_note;
@@ -119,7 +119,7 @@ module sluice_requester
 
   sluice_send_buffer #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) buffer (
       .queue(m_valid && m_ready), .queue_qp(m_qp), .queue_page(m_page), .queue_count(m_count),
-      .queue_asks(m_request.ack_request), .query_page(oldest_page), .query_in_use(oldest_in_use), .*
+      .queue_asks(m_request.ack_request), .queue_replay(m_replay), .query_page(oldest_page), .query_in_use(oldest_in_use), .*
   );
 
   sluice_scheduler #(.QPS(QPS), .PAGES(PAGES)) scheduler (
@@ -141,8 +141,8 @@ module sluice_requester
   );
 
   sluice_retry_timer #(.CLK_HZ(CLK_HZ), .QPS(QPS), .PAGES(PAGES)) retry_timer (
-      .asked(left && left_asks), .asked_qp(left_qp), .asked_count(left_count), .qp(timer_qp),
-      .acked_count(acked_count[TIMER]), .*
+      .asked(left && left_asks), .asked_qp(left_qp), .asked_count(left_count), .asked_again(left_replay),
+      .qp(timer_qp), .acked_count(acked_count[TIMER]), .*
   );
 
   assign counts.rx_naks = |(nak | fatal);

@@ -21,6 +21,7 @@ module sluice_retry_timer
     input  logic            asked,         // a packet that asks for an ACK has left
     input  logic [QP_W-1:0] asked_qp,
     input  logic [CW-1:0]   asked_count,
+    input  logic            asked_again,   // it is a replay
     input  logic [QPS-1:0]  progress,
     input  logic [QPS-1:0]  nak,
     input  logic [QPS-1:0]  rnr_nak,
@@ -46,6 +47,7 @@ module sluice_retry_timer
   typedef struct packed {
     rounds_t age;
     rounds_t limit;
+    logic backed_off;
     logic [17:0] round_trip;  // 0 until measured
     logic timing;
     logic [17:0] timed_age;
@@ -67,7 +69,7 @@ module sluice_retry_timer
   localparam logic [31:0][13:0] RNR_TICKS = rnr_ticks();
 
   logic [3:0] phase;  // one-hot: read, count, compare, write
-  logic [QPS-1:0] read, armed, newly_asked, progressed, refused;
+  logic [QPS-1:0] read, asking, armed, newly_asked, progressed, refused;
   logic [4:0] rnr_codes[QPS];
   logic [7:0] ticks_so_far, round_ticks;
   logic [CW-1:0] latest_asked, held_asked, held_acked;
@@ -79,6 +81,7 @@ module sluice_retry_timer
   logic timed_acked, slower, fast_expired, slow_expired, rests, rested, retry, give_up;
 
   assign read = QPS'(phase[0]) << qp;
+  assign asking = QPS'(asked) << asked_qp;
 
   sluice_table #(.data_t(logic [CW-1:0]), .DEPTH(QPS)) asked_counts (
       .clk, .clear(restart), .write(asked), .write_index(asked_qp), .write_data(asked_count),
@@ -101,14 +104,15 @@ module sluice_retry_timer
   always_comb begin
     next = t;
     if (fast_expired || retry) next.age = '0;
-    if (fast_expired && !t.limit[$bits(rounds_t)-1]) next.limit = t.limit << 1;
-    if (saw_progress || t.limit == 0) next.limit = fresh_limit;
+    if (fast_expired) {next.backed_off, next.limit} = {1'b1, t.limit[$bits(rounds_t)-1] ? t.limit : t.limit << 1};
+    else if (saw_progress || !t.backed_off) {next.backed_off, next.limit} = {1'b0, fresh_limit};
     if (slow_expired || rests) next.slow_age = '0;
     if (retry) next.retries = t.retries + 1'b1;
     if (rests) {next.resting, next.rnr_retries, next.retries} = {1'b1, t.rnr_retries + 1'b1, 3'd0};
     if (rested) next.resting = 1'b0;
 
-    // A sample may span a replay, so the estimate rises by small steps only, and falls fast.
+    // Only a first transmission is timed, since a replay may get the original's ACK and seem fast.
+    // A sample may still span a replay, so the estimate rises by small steps only, and falls fast.
     if (t.timing && timed_acked && !saw_nak) begin
       if (t.round_trip == 0) next.round_trip = t.timed_age;
       else if (slower) next.round_trip = t.round_trip + 18'(t.round_trip[17:3]) + 1'b1;
@@ -125,8 +129,8 @@ module sluice_retry_timer
     if (phase[3] && qp == QP_W'(QPS - 1)) {round_ticks, ticks_so_far} <= {ticks_so_far, 8'(tick)};
 
     // What happened since the QP's last visit.
-    armed <= (armed & ~(nak | rnr_nak | timeout) | QPS'(asked) << asked_qp) & sending;
-    newly_asked <= (newly_asked & ~read | QPS'(asked) << asked_qp) & sending;
+    armed <= (armed & ~(nak | rnr_nak | timeout) | asking) & sending;
+    newly_asked <= (newly_asked & ~read & ~asking | (asked_again ? '0 : asking)) & sending;
     progressed <= (progressed & ~read | progress) & sending;
     refused <= (refused & ~read | nak | rnr_nak) & sending;
     rnr_wait <= (rnr_wait & ~(QPS'(phase[3] && rested) << qp) | rnr_nak) & sending;

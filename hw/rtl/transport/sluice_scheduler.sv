@@ -52,10 +52,10 @@ module sluice_scheduler
   logic [QPS-1:0] pending, eligible, again;
   logic [QP_W-1:0] pick;
   logic [PAGE_W-1:0] page;
-  count_t count, highest, ahead, held_ahead;
+  count_t count, highest, ahead, held_ahead, queued;
   psn_t base_psn;
   stored_t stored;
-  logic offering, skipping, more, step, give_up;
+  logic offering, skipping, step, give_up;
 
   assign eligible = pending & (may_send | ~live);
   assign ahead = count - acked_count;
@@ -64,7 +64,7 @@ module sluice_scheduler
   assign m_psn = base_psn + psn_t'(held_ahead);
   assign step = !rewind && (skipping || (offering && m_ready));
   assign give_up = state != PICK && (rewind || (offering && !may_send[qp]));
-  assign again = QPS'(give_up || (step && more)) << qp | QPS'(rewind) << rewind_qp;
+  assign again = QPS'(give_up || (step && queued != 1)) << qp | QPS'(rewind) << rewind_qp;
 
   sluice_round_robin #(.N(QPS)) turn (.requests(eligible), .previous(qp), .pick);
 
@@ -98,7 +98,7 @@ module sluice_scheduler
         state <= OFFER;
         {m_page, m_count, m_replay} <= {page, count + 1'b1, count != highest};
         {base_psn, held_ahead} <= {unacked_psn, ahead};
-        more <= count + 1'b1 != admitted_count;
+        queued <= admitted_count - count;
         if (count != admitted_count) {offering, skipping} <= live[qp] && !ahead[PAGE_W] ? 2'b10 : 2'b01;
       end
       default: if (!offering && !skipping) state <= PICK;

@@ -23,6 +23,7 @@ module sluice_send_buffer
     input  logic [PAGE_W-1:0]        queue_page,
     input  logic [PAGE_W:0]          queue_count,  // of packets up to and with it
     input  logic                     queue_asks,
+    input  logic                     queue_replay,
     input  logic                     fetch_start,
     input  logic                     fetch,
     input  logic                     fetch_done,
@@ -31,6 +32,7 @@ module sluice_send_buffer
     output logic [QP_W-1:0]          left_qp,
     output logic [PAGE_W:0]          left_count,
     output logic                     left_asks,
+    output logic                     left_replay,
     input  logic [PAGE_W-1:0]        query_page,   // a packet's first
     output logic                     query_in_use
 );
@@ -40,6 +42,7 @@ module sluice_send_buffer
     logic [PAGE_W-1:0] page;
     logic [PAGE_W:0] count;
     logic asks;
+    logic replay;
   } packet_t;
 
   packet_t queued, current;
@@ -58,12 +61,12 @@ module sluice_send_buffer
   assign query_in_use = (queued.valid && queued.page == query_page) || (current.valid && current.page == query_page);
 
   always_ff @(posedge clk) begin
-    {left, left_qp, left_count, left_asks} <= {fetch_done, current.qp, current.count, current.asks};
+    {left, left_qp, left_count, left_asks, left_replay} <= {fetch_done, current.qp, current.count, current.asks, current.replay};
     if (fetch) beat <= beat + 1'b1;
     if (fetch && &beat) page <= following;
     if (fetch_done) current.valid <= 1'b0;
     if (fetch_start) {current, page, beat, queued.valid} <= {queued, queued.page, BEAT_W'(0), 1'b0};
-    if (queue) queued <= {1'b1, queue_qp, queue_page, queue_count, queue_asks};
+    if (queue) queued <= {1'b1, queue_qp, queue_page, queue_count, queue_asks, queue_replay};
     if (rst) {queued.valid, current.valid} <= '0;
   end
 endmodule
