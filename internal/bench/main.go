@@ -51,7 +51,7 @@ var groups = []struct {
 	{"latency", "A sensor that cannot stall, at 90% of the line rate (simulated; 2.5 us of it is the link)", latencies},
 	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
 	{"synth", "Logic (Yosys estimates)", logic},
-	{"memory", "Peak memory of fpgactl demo (this machine)", memory},
+	{"memory", "Peak memory of fpgactl demo and its simulator (this machine)", memory},
 }
 
 func main() {
