@@ -12,7 +12,7 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI_DIR := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)
 
 .PHONY: help demo test lint lint-generated lint-rtl lint-go generate synth bench install clean
-.PHONY: sim-tools synth-tools
+.PHONY: interop sim-tools synth-tools
 .DELETE_ON_ERROR:
 
 help: ## List these targets
@@ -24,6 +24,9 @@ demo: sim-tools ## Stream frames through the simulated core into host memory
 test: sim-tools ## Run every test, those of the host packages with the race detector
 	CGO_ENABLED=1 go test -race ./host/...
 	go test -timeout 30m $$(go list -e ./... | grep -v "^$$(go list -m)/host\(/\|$$\)")
+
+interop: sim-tools ## Test against Linux's RDMA stack in QEMU, or only the tests that match RUN=
+	cd interop && CGO_ENABLED=0 go test -v -timeout 30m -run '$(RUN)' -guest $(if $(PCAP),-pcap '$(abspath $(PCAP))')
 
 lint: lint-generated lint-rtl lint-go ## Check the generated files, the RTL and the Go code
 
