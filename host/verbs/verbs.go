@@ -60,6 +60,8 @@ type Domain interface {
 type Device struct {
 	// Name is the kernel's, such as "mlx5_0", or the provider's if there is no RDMA device.
 	Name string
+	// Port counts from 1. It is 0 if there is no RDMA device.
+	Port int
 	// NUMANode is the node nearest to the device, or -1 if that is not known.
 	NUMANode int
 }
@@ -105,7 +107,7 @@ type QPConfig struct {
 	// SendCQ and ReceiveCQ get a completion for each request, in the order posted. They may be the
 	// same. A CQ that overflows is broken for good, so give it room for all that can be posted.
 	SendCQ, ReceiveCQ CQ
-	// SendDepth and ReceiveDepth are the most requests that can be outstanding.
+	// SendDepth and ReceiveDepth are how many requests can be outstanding. A device may allow more.
 	SendDepth, ReceiveDepth int
 }
 
@@ -127,7 +129,7 @@ type QP interface {
 	// background.
 	Disconnect()
 	// Close disconnects and frees the QP. It blocks until the peer has confirmed, or for at most
-	// a second.
+	// a second. Its completions that have not been polled may be lost.
 	Close() error
 	sealed.Interface
 }
@@ -181,8 +183,8 @@ type Request interface {
 	PrivateData() []byte
 	// PathMTU returns the most payload bytes in a packet of this connection.
 	PathMTU() int
-	// Accept connects qp, which must be new, and does not wait for the peer. Sends may be posted
-	// at once. If the peer never confirms, qp ends.
+	// Accept connects qp, which must be new and of the listener's domain, and does not wait for the
+	// peer. Sends may be posted at once. If the peer never confirms, qp ends.
 	Accept(qp QP, config ConnConfig) error
 	// Reject refuses with ReasonConsumer.
 	Reject(privateData []byte) error

@@ -1,0 +1,217 @@
+package nic
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"net/netip"
+	"syscall"
+	"time"
+	"unsafe"
+
+	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/host/verbs"
+)
+
+const (
+	defaultCMTimeout  = 4 * time.Second
+	defaultRNRDelay   = 640 * time.Microsecond
+	defaultACKTimeout = time.Second
+)
+
+type state uint8
+
+const (
+	unused state = iota
+	resolvingAddress
+	resolvingRoute
+	requested
+	accepted
+	established
+	disconnecting
+	finished
+)
+
+// connection is a QP's side of the connection manager.
+type connection struct {
+	id     *cmID
+	state  state
+	config verbs.ConnConfig
+	peer   netip.AddrPort
+	reply  []byte
+	early  []earlySend
+}
+
+func (q *qp) configure(config verbs.ConnConfig, maxData int) error {
+	switch {
+	case q.err != nil:
+		return q.err
+	case q.state != unused:
+		return invalid("a QP connects only once: make a new one")
+	case len(config.PrivateData) > maxData:
+		return invalid("%d bytes of private data are over the limit of %d", len(config.PrivateData), maxData)
+	case min(config.Timeout, config.RNRDelay, config.ACKTimeout) < 0:
+		return invalid("a time in ConnConfig is negative")
+	case max(config.Retries, config.RNRRetries) > 7:
+		return invalid("a retry count in ConnConfig is over 7")
+	}
+	config.Timeout = cmp.Or(config.Timeout, defaultCMTimeout)
+	q.config = config
+	return nil
+}
+
+func (q *qp) param() *cmParam {
+	count := func(configured int) uint8 { return uint8(max(0, cmp.Or(configured, 7))) }
+	return &cmParam{
+		qp: q.number, data: unsafe.SliceData(q.config.PrivateData), dataLength: uint8(len(q.config.PrivateData)),
+		retries: count(q.config.Retries), rnrRetries: count(q.config.RNRRetries),
+	}
+}
+
+func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.ConnConfig) ([]byte, error) {
+	d := q.d
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if !peer.IsValid() || peer.Addr().Unmap().Is4() != d.source.Is4() {
+		return nil, invalid("cannot connect from %v to %v", d.source, peer)
+	}
+	if err := q.configure(config, verbs.MaxConnectData); err != nil {
+		return nil, err
+	}
+	q.peer, q.state = peer, resolvingAddress
+	if err := q.resolve(); err != nil {
+		q.end(err)
+	}
+	for q.state < established {
+		step := q.state
+		limited, cancel := context.WithTimeout(ctx, q.config.Timeout)
+		if d.await(limited, verbs.RealClock{}, &q.changed, func() bool { return q.state != step }) != nil {
+			q.end(cmp.Or(ctx.Err(), q.unreachable()))
+		}
+		cancel()
+	}
+	if q.reply == nil {
+		return nil, q.err
+	}
+	return q.reply, nil
+}
+
+func (q *qp) unreachable() error {
+	if q.state < requested {
+		return fmt.Errorf("%w to ARP from %v: check its address, power, cable and VLAN", verbs.ErrUnreachable, q.peer.Addr())
+	}
+	return fmt.Errorf("%w from %v, through %s: check that it is running, and that UDP port 4791 gets through",
+		verbs.ErrUnreachable, q.peer, q.d.device.Name)
+}
+
+func (q *qp) milliseconds() int32 {
+	return int32(min(q.config.Timeout.Milliseconds()+1, math.MaxInt32))
+}
+
+func (q *qp) resolve() (err error) {
+	d := q.d
+	if q.id, err = d.newID(q.handleCM); err != nil {
+		return err
+	}
+	for option, value := range map[int32]uint8{
+		optionTOS:        q.config.TrafficClass,
+		optionACKTimeout: uint8(max(1, roce.TimeoutFor(cmp.Or(q.config.ACKTimeout, defaultACKTimeout)))),
+	} {
+		if err := d.try("set the TOS and the ACK timeout", func() int32 { return d.setOption(q.id, optionLevelID, option, &value, 1) }); err != nil {
+			return err
+		}
+	}
+	return d.try("resolve "+q.peer.Addr().String(), func() int32 {
+		return d.resolveAddress(q.id, toSockaddr(netip.AddrPortFrom(d.source, 0)), toSockaddr(q.peer), q.milliseconds())
+	})
+}
+
+func (q *qp) handleCM(notice *cmNotice) {
+	if err := q.advance(notice); err != nil {
+		q.end(err)
+		q.finish()
+	}
+	q.changed.signal()
+}
+
+// advance takes the connection one step on, or returns why it is over.
+func (q *qp) advance(notice *cmNotice) error {
+	d := q.d
+	switch notice.kind {
+	case cmAddressResolved:
+		q.state = resolvingRoute
+		return d.try("find a route", func() int32 { return d.resolveRoute(q.id, q.milliseconds()) })
+	case cmRouteResolved:
+		q.state = requested
+		return d.try("connect", func() int32 { return d.connect(q.id, q.param()) })
+	case cmResponse:
+		if err := q.start(); err != nil {
+			return err
+		}
+		if err := d.try("confirm the connection", func() int32 { return d.establish(q.id) }); err != nil {
+			return err
+		}
+		q.state, q.reply = established, padded(notice.data, verbs.MaxAcceptData)
+	case cmEstablished:
+		if q.state == accepted {
+			q.state = established
+			return q.postEarlySends()
+		}
+	case cmRejected:
+		return &verbs.RejectError{Reason: verbs.Reason(notice.status), PrivateData: padded(notice.data, verbs.MaxRejectData)}
+	case cmAddressError, cmRouteError, cmUnreachable, cmConnectError:
+		if errno := errnoOf(notice.status); errno != 0 && errno != syscall.ETIMEDOUT {
+			return fmt.Errorf("%w (%w)", q.unreachable(), errno)
+		}
+		return q.unreachable()
+	case cmDisconnected:
+		return verbs.ErrDisconnected
+	case cmAddressChange:
+		return fmt.Errorf("%w: a bond has moved %v to another port", verbs.ErrPortDown, d.source)
+	}
+	return nil
+}
+
+func padded(data []byte, size int) []byte {
+	whole := make([]byte, size)
+	copy(whole, data)
+	return whole
+}
+
+// negotiated returns what the connection manager has agreed for a QP that enters state.
+func (d *domain) negotiated(id *cmID, state int32) (attr *ibvQPAttr, mask int32, err error) {
+	attr = &ibvQPAttr{state: state}
+	err = d.try("read the connection's attributes", func() int32 { return d.initQPAttr(id, attr, &mask) })
+	return attr, mask, err
+}
+
+// start makes the QP ready to receive and to send.
+func (q *qp) start() error {
+	attr, mask, err := q.d.negotiated(q.id, qpStateRTR)
+	if err != nil {
+		return err
+	}
+	if version := readGID(q.d.device, "gid_attrs/types", int(attr.gidIndex)); version != roceV2 {
+		return fmt.Errorf("%w: the connection with %v would use %q: set both ends to %s", verbs.ErrRoCEVersion, q.peer.Addr(), version, roceV2)
+	}
+	attr.minRNRTimer = rnrCode(cmp.Or(q.config.RNRDelay, defaultRNRDelay)) // Linux would choose 655 ms
+	if err := q.modify(attr, mask|attrMinRNRTimer); err != nil {
+		return err
+	}
+	attr, mask, err = q.d.negotiated(q.id, qpStateRTS)
+	if err != nil {
+		return err
+	}
+	return q.modify(attr, mask)
+}
+
+// rnrCode returns the code of the shortest delay that lasts d. Code 0 is the longest.
+func rnrCode(d time.Duration) uint8 {
+	for code := uint8(1); code < 32; code++ {
+		if (roce.RNRNAK + roce.Syndrome(code)).RNRDelay() >= d {
+			return code
+		}
+	}
+	return 0
+}
