@@ -44,6 +44,7 @@ type board struct {
 	*memlink.Hub
 	t        testing.TB
 	provider *soft.Provider // the host's
+	device   *device        // in its place, if set
 
 	frameSize  int
 	frames     int // still to send
@@ -83,7 +84,9 @@ func newBoard(t testing.TB, seed uint64) *board {
 }
 
 func (b *board) tryDial(config host.Config) (*host.Stream, error) {
-	config.Provider = b.provider
+	if config.Provider = b.provider; b.device != nil {
+		config.Provider = b.device
+	}
 	if config.Logger == nil {
 		config.Logger = slog.New(slog.DiscardHandler)
 	}

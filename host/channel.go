@@ -7,6 +7,7 @@ import (
 	"net/netip"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/backing"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -46,7 +47,7 @@ func openChannel(ctx context.Context, provider verbs.Provider, addr netip.Addr, 
 }
 
 func (c *channel) prepare(receives int) (err error) {
-	if c.buffers, err = allocate(firstReceiveID + receives*wire.MaxMessage); err != nil {
+	if c.buffers, err = backing.Map(firstReceiveID + receives*wire.MaxMessage); err != nil {
 		return fmt.Errorf("allocate message buffers: %w", err)
 	}
 	if c.region, err = c.domain.Register(c.buffers, verbs.LocalWrite); err != nil {
@@ -140,7 +141,7 @@ func (c *channel) complete(done verbs.Completion, handle func(message []byte) er
 func (c *channel) close() error {
 	err := c.domain.Close()
 	if c.buffers != nil {
-		free(c.buffers)
+		backing.Unmap(c.buffers)
 	}
 	return err
 }

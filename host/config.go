@@ -14,15 +14,19 @@ import (
 // Config says which stream to receive, and how. A zero field means its default. Config may gain
 // fields, so fill it by name.
 type Config struct {
-	// Provider carries the traffic. There is no default yet: make one with soft.New.
+	// Provider carries the traffic. By default Dial chooses: nic if the route to the board leaves by
+	// an interface that has an RDMA device, and otherwise soft on a UDP socket. An RDMA device that
+	// cannot be used is an error.
 	Provider verbs.Provider
 	// Stream is the index of the board's sensor port.
 	Stream int
 	// BasePort is the core's BASE_PORT parameter. The default is 18600.
 	BasePort int
 
+	// Memory is where the slots lie. By default the stream maps its own.
+	Memory Memory
 	// Slots is how many frames can be held or in flight at once, up to 65536. The default is 16,
-	// or as many as the board can take if that is fewer.
+	// or as many as the board and Memory can take if that is fewer.
 	Slots int
 	// SlotSize is the largest frame that arrives whole, in bytes. The default is the frame size
 	// that the board announces.
@@ -41,7 +45,14 @@ type Config struct {
 	// with half the size. The default is 1 s.
 	ProbeTimeout time.Duration
 
-	// Logger gets a warning when Dial falls back to smaller packets. The default is slog.Default.
+	// Reconnect makes Next and Receive dial again when the connection fails, for as long as it
+	// takes, in place of returning that error. The slots stay as they are, and held frames stay
+	// held. The next frame has a new Epoch, and gives the gap in Dropped or GapUnknown. Errors that
+	// no new connection would cure still end the stream, and Dial itself fails as usual.
+	Reconnect bool
+
+	// Logger hears of a fallback to smaller packets, and of each connection lost and regained. The
+	// default is slog.Default.
 	Logger *slog.Logger
 }
 
@@ -73,8 +84,6 @@ func (c Config) check() error {
 		return fmt.Errorf("%w: the payload cap is %d, and must be at least %d", ErrConfig, c.MaxPayload, wire.MinPayload)
 	case c.Timeout < 0 || c.ProbeTimeout < 0:
 		return fmt.Errorf("%w: a timeout is negative", ErrConfig)
-	case c.Provider == nil:
-		return ErrNoProvider
 	}
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/backing"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -25,62 +26,84 @@ var errStalled = errors.New("the probe stalled")
 // ones, and says so in the log and in Info. The context governs only the call.
 func Dial(ctx context.Context, addr string, config Config) (*Stream, error) {
 	ip, err := netip.ParseAddr(addr)
-	if err != nil {
-		return nil, fmt.Errorf("%w: %q is not an IP address, such as 198.18.0.2", ErrConfig, addr)
+	if ip = ip.Unmap(); err != nil || ip.IsUnspecified() || ip.IsMulticast() {
+		return nil, fmt.Errorf("%w: %q is not a board's IP address, such as 198.18.0.2", ErrConfig, addr)
 	}
-	d := dialer{Config: config.withDefaults(), anySlots: config.Slots == 0, wake: make(chan struct{}, 1)}
-	if err := d.check(); err != nil {
+	if err := config.withDefaults().check(); err != nil {
 		return nil, err
 	}
-	d.board = netip.AddrPortFrom(ip.Unmap(), uint16(d.BasePort+d.Stream))
-	d.clock = d.Provider.Clock()
-	d.alarm = d.clock.NewTimer(func() { poke(d.wake) })
-	defer d.alarm.Stop()
-	s, err := d.dial(ctx)
+	s, err := dialFirst(ctx, ip, config)
 	if err != nil {
-		return nil, fmt.Errorf("connect to stream %d of %v: %w", d.Stream, ip, err)
+		return nil, fmt.Errorf("connect to stream %d of %v: %w", config.Stream, ip, err)
 	}
 	return s, nil
 }
 
+func dialFirst(ctx context.Context, ip netip.Addr, config Config) (s *Stream, err error) {
+	if config.Provider == nil {
+		if config.Provider, err = chooseProvider(ip); err != nil {
+			return nil, err
+		}
+	}
+	s = &Stream{clock: config.Provider.Clock(), wake: make(chan struct{}, 1), err: ErrUnreachable}
+	d := &s.dialer
+	*d = dialer{Config: config.withDefaults(), stream: s, anySlots: config.Slots == 0, clock: s.clock, wake: make(chan struct{}, 1)}
+	d.board = netip.AddrPortFrom(ip, uint16(d.BasePort+d.Stream))
+	d.alarm = d.clock.NewTimer(func() { poke(d.wake) })
+	s.log = d.Logger.With("board", ip, "stream", d.Stream)
+	s.timeout, s.timer = d.Timeout, s.clock.NewTimer(s.tick)
+	if err := d.dial(ctx); err != nil {
+		_ = s.Close() // it has no connection to fail on
+		return nil, err
+	}
+	return s, nil
+}
+
+// dialer makes a stream's connections, one at a time.
 type dialer struct {
 	Config
-	anySlots bool
+	stream   *Stream
+	anySlots bool // the number is ours to choose, and not yet fixed
 	board    netip.AddrPort
 	clock    verbs.Clock
 	alarm    verbs.Timer
 	wake     chan struct{}
 
-	reply   wire.Reply // of the latest attempt
-	stalled int
+	// Of the latest attempt.
+	epoch      uint32
+	reply      wire.Reply
+	payloadCap int
+	stalled    int
 }
 
-func (d *dialer) dial(ctx context.Context) (*Stream, error) {
+func (d *dialer) dial(ctx context.Context) error {
+	defer d.alarm.Stop()
+	d.payloadCap, d.stalled = d.MaxPayload, 0 // the path may have changed
 	pause, busyUntil := firstRedial, d.after(d.BusyTimeout)
 	for {
-		s, err := d.attempt(ctx)
+		err := d.attempt(ctx)
 		refused, _ := errors.AsType[*refusal](err)
 		switch size := int(d.reply.PayloadSize); {
 		case errors.Is(err, errStalled) && size == wire.MinPayload:
-			return nil, fmt.Errorf("%w: not even %d bytes of payload get here, so check the switch and any firewall",
+			return fmt.Errorf("%w: not even %d bytes of payload get here, so check the switch and any firewall",
 				ErrPathMTU, size)
 		case errors.Is(err, errStalled):
-			d.stalled, d.MaxPayload, busyUntil = size, size/2, d.after(d.BusyTimeout)
+			d.stalled, d.payloadCap, busyUntil = size, size/2, d.after(d.BusyTimeout)
 		case errors.Is(err, ErrSlots) && d.anySlots && 0 < refused.limit && refused.limit < uint32(d.Slots):
 			d.Slots = int(refused.limit)
 		case errors.Is(err, ErrBusy) && d.clock.Now() < busyUntil:
 			for until := d.after(pause); d.clock.Now() < until; {
 				if err := d.wait(ctx, until); err != nil {
-					return nil, err
+					return err
 				}
 			}
 			pause = min(2*pause, slowestRedial)
 		case err == nil && d.stalled != 0:
-			d.Logger.Warn("the path drops large packets, so the stream uses smaller ones: raise the MTU of each switch and NIC on the way",
-				"board", d.board.Addr(), "dropped_payload", d.stalled, "payload", size)
-			return s, nil
+			d.stream.log.Warn("the path drops large packets, so the stream uses smaller ones: raise the MTU of each switch and NIC on the way",
+				"dropped_payload", d.stalled, "payload", size)
+			return nil
 		default:
-			return s, err
+			return err
 		}
 	}
 }
@@ -95,13 +118,13 @@ func (d *dialer) wait(ctx context.Context, deadline time.Duration) error {
 	return d.clock.Wait(ctx, d.wake)
 }
 
-func (d *dialer) attempt(ctx context.Context) (s *Stream, err error) {
+func (d *dialer) attempt(ctx context.Context) (err error) {
 	if err := ctx.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	c, err := openChannel(ctx, d.Provider, d.board.Addr(), d.Slots)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	defer func() {
 		if err != nil {
@@ -109,31 +132,53 @@ func (d *dialer) attempt(ctx context.Context) (s *Stream, err error) {
 		}
 	}()
 	if err := d.connect(ctx, c); err != nil {
-		return nil, err
+		return err
 	}
-	info := d.info()
-	if info.SlotSize <= 0 {
-		return nil, fmt.Errorf("%w: the board does not know its frame size, so give a slot size", ErrConfig)
+	if d.SlotSize == 0 && d.reply.FrameSize == 0 {
+		return fmt.Errorf("%w: the board does not know its frame size, so give a slot size", ErrConfig)
 	}
 	if err := d.awaitProbe(ctx, c); err != nil {
-		return nil, err
+		return err
 	}
-	return newStream(c, d.clock, info, d.Timeout)
+	nic := c.domain.Device()
+	if d.stream.pool == nil {
+		if err := d.makeSlots(nic); err != nil {
+			return err
+		}
+	}
+	region, method, err := d.stream.pool.block.Register(c.domain)
+	if err != nil {
+		return fmt.Errorf("register %d slots of %d bytes: %w", d.Slots, d.SlotSize, err)
+	}
+	return d.stream.resume(c, region, d.info(nic, method))
+}
+
+// makeSlots fixes their number and size for all connections.
+func (d *dialer) makeSlots(nic verbs.Device) error {
+	source := backing.Source(d.Memory)
+	d.SlotSize = cmp.Or(d.SlotSize, int(d.reply.FrameSize))
+	if d.anySlots {
+		d.Slots, d.anySlots = max(1, min(d.Slots, slotsIn(source.Capacity(), d.SlotSize))), false
+	}
+	pool, err := newPool(source, d.Slots, d.SlotSize, nic)
+	if err == nil {
+		d.stream.adopt(pool)
+	}
+	return err
 }
 
 func (d *dialer) connect(ctx context.Context, c *channel) error {
-	request := wire.Request{
-		// These differ for each connection, yet repeat with a simulation's seed.
-		Epoch:      c.region.Remote(0).RKey ^ c.qp.Number()<<8 ^ uint32(d.clock.Now()),
-		PayloadCap: uint32(min(d.MaxPayload, wire.MaxPayload)),
-		Slots:      uint32(d.Slots),
+	if d.epoch++; d.stream.pool == nil {
+		// This differs for each stream, yet repeats with a simulation's seed.
+		d.epoch = c.region.Remote(0).RKey ^ c.qp.Number()<<8 ^ uint32(d.clock.Now())
 	}
+	request := wire.Request{Epoch: d.epoch, PayloadCap: uint32(min(d.payloadCap, wire.MaxPayload)), Slots: uint32(d.Slots)}
 	data, err := c.qp.Connect(ctx, d.board, verbs.ConnConfig{
 		PrivateData: request.Append(nil), Timeout: d.Timeout, TrafficClass: d.TrafficClass,
 		ACKTimeout: d.Timeout / 4, // with 7 retries, the transport outlasts Timeout
 	})
 	if reject, ok := errors.AsType[*verbs.RejectError](err); ok {
-		return explain(reject, d.Config)
+		return explain(reject, d.board.Port(), request)
 	} else if err != nil {
 		return err
 	}
@@ -192,14 +237,15 @@ func (d *dialer) awaitProbe(ctx context.Context, c *channel) error {
 	}
 }
 
-func (d *dialer) info() Info {
+func (d *dialer) info(nic verbs.Device, method string) Info {
 	r := d.reply
 	return Info{
-		Provider: d.Provider.Name(), Addr: d.board.Addr(), Serial: r.Serial, Epoch: r.Epoch,
+		Provider: d.Provider.Name(), Device: nic.Name, Memory: method,
+		Addr: d.board.Addr(), Serial: r.Serial, Epoch: r.Epoch,
 		Stream: int(r.Stream), Streams: int(r.Streams),
 		Stallable: r.Flags&wire.ReplyStallable != 0, Pattern: r.Flags&wire.ReplyPattern != 0,
 		FrameSize: int(r.FrameSize), MaxSlots: int(r.MaxLoans),
-		Slots: d.Slots, SlotSize: cmp.Or(d.SlotSize, int(r.FrameSize)),
+		Slots: d.Slots, SlotSize: d.SlotSize,
 		PayloadSize: int(r.PayloadSize), StalledPayloadSize: d.stalled,
 	}
 }

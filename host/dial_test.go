@@ -22,7 +22,8 @@ func TestInfo(t *testing.T) {
 	b := newBoard(t, 1)
 	s := b.dial(host.Config{MaxPayload: 1500})
 	require.Equal(t, host.Info{
-		Provider: "soft", Addr: netip.MustParseAddr(boardAddr), Serial: 77, Epoch: b.requests[0].Epoch,
+		Provider: "soft", Device: "soft", Memory: "host",
+		Addr: netip.MustParseAddr(boardAddr), Serial: 77, Epoch: b.requests[0].Epoch,
 		Streams: 1, Stallable: true, Pattern: true, FrameSize: 10_001, MaxSlots: maxLoans,
 		Slots: 16, SlotSize: 10_001, PayloadSize: 1024,
 	}, s.Info())
@@ -39,10 +40,10 @@ func TestBadConfigSendsNothing(t *testing.T) {
 		_, err := b.tryDial(config)
 		require.ErrorIs(t, err, host.ErrConfig)
 	}
-	_, err := host.Dial(t.Context(), "camera", host.Config{Provider: b.provider})
-	require.ErrorIs(t, err, host.ErrConfig)
-	_, err = host.Dial(t.Context(), boardAddr, host.Config{})
-	require.ErrorIs(t, err, host.ErrNoProvider)
+	for _, addr := range []string{"camera", "0.0.0.0", "224.0.0.1"} {
+		_, err := host.Dial(t.Context(), addr, host.Config{Provider: b.provider})
+		require.ErrorIs(t, err, host.ErrConfig)
+	}
 	require.Zero(t, b.provider.Counters().Sent)
 }
 
@@ -75,6 +76,7 @@ func TestRefusalsInWords(t *testing.T) {
 		{28, cause(wire.CauseSlots, 4), host.ErrSlots, "at most 4"},
 		{28, cause(wire.CausePayloadCap, 512), host.ErrPathMTU, "at least 512"},
 		{28, cause(wire.CauseShort, 32), host.ErrVersion, "32 bytes"},
+		{28, cause(wire.CauseBusy, 0), host.ErrBusy, "close that host"},
 		{28, cause(9, 0), host.ErrRefused, "cause 9"},
 	} {
 		b := newBoard(t, 1)

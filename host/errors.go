@@ -5,13 +5,15 @@ import (
 	"fmt"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/backing"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
 // Errors of Dial, to match with errors.Is. After a refusal, errors.As also finds a *verbs.RejectError.
+// Faults of the host itself match the errors of packages verbs, soft and gpu.
 var (
-	ErrConfig      = errors.New("invalid configuration")
-	ErrNoProvider  = errors.New("no RDMA provider: set Config.Provider, for example to one from soft.New")
+	ErrConfig      = backing.ErrConfig
+	ErrNoProvider  = errors.New("no provider suits the address")
 	ErrUnreachable = verbs.ErrUnreachable
 	ErrBusy        = errors.New("the stream has another host")
 	ErrNoStream    = errors.New("no such stream")
@@ -44,18 +46,18 @@ type refusal struct {
 func (r *refusal) Error() string   { return r.kind.Error() + ": " + r.advice }
 func (r *refusal) Unwrap() []error { return []error{r.kind, r.reject} }
 
-func explain(reject *verbs.RejectError, c Config) *refusal {
+func explain(reject *verbs.RejectError, port uint16, request wire.Request) *refusal {
 	detail, err := wire.ParseRefusal(reject.PrivateData)
 	as := func(kind error, format string, args ...any) *refusal {
 		return &refusal{kind, fmt.Sprintf(format, args...), reject, detail.Limit}
 	}
 	switch reason := reject.Reason; {
-	case reason == verbs.ReasonNoQP:
+	case reason == verbs.ReasonNoQP, reason == verbs.ReasonConsumer && detail.Cause == wire.CauseBusy:
 		return as(ErrBusy, "close that host's stream first")
 	case reason == verbs.ReasonStale:
 		return as(ErrBusy, "the board still has an earlier connection from this host, so try again shortly")
 	case reason == verbs.ReasonInvalidService:
-		return as(ErrNoStream, "nothing listens on port %d, so check the stream index and the base port", c.BasePort+c.Stream)
+		return as(ErrNoStream, "nothing listens on port %d, so check the stream index and the base port", port)
 	case reason == verbs.ReasonInvalidMTU:
 		return as(ErrPathMTU, "the board refused the path MTU, so set a smaller one in the provider")
 	case reason != verbs.ReasonConsumer:
@@ -67,9 +69,9 @@ func explain(reject *verbs.RejectError, c Config) *refusal {
 	case detail.Cause == wire.CauseVersion:
 		return as(ErrVersion, "it has version %d and this program has %d, so update the older one", detail.Limit, wire.Version)
 	case detail.Cause == wire.CauseSlots:
-		return as(ErrSlots, "asked for %d, and the board takes at most %d", c.Slots, detail.Limit)
+		return as(ErrSlots, "asked for %d, and the board takes at most %d", request.Slots, detail.Limit)
 	case detail.Cause == wire.CausePayloadCap:
-		return as(ErrPathMTU, "the payload cap is %d, and the board needs at least %d", c.MaxPayload, detail.Limit)
+		return as(ErrPathMTU, "the payload cap is %d, and the board needs at least %d", request.PayloadCap, detail.Limit)
 	}
 	return as(ErrRefused, "it gave cause %d, which is newer than this program", detail.Cause)
 }

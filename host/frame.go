@@ -15,6 +15,9 @@ type Frame struct {
 	Sequence, Offset uint64
 	// Dropped is how many frames were lost whole since the one before. It is 0 for a stream's first.
 	Dropped uint64
+	// GapUnknown marks the first frame from a board that was reset or replaced while the stream
+	// reconnected. Dropped is then 0, and Sequence and Offset do not follow on from the frame before.
+	GapUnknown bool
 	// Epoch names the connection that the frame came on.
 	Epoch uint32
 	Flags Flags
@@ -37,12 +40,36 @@ type Frame struct {
 	size   int
 }
 
-// Bytes returns the frame in place, or nil once it is released. Do not use the slice after Release.
+func (f Frame) held() bool { return f.slot != nil && f.slot.hold.Load() == f.hold }
+
+// Bytes returns the frame in place. It returns nil once the frame is released, and for one on a GPU
+// or in a dma-buf. Do not use the slice after Release.
 func (f Frame) Bytes() []byte {
-	if f.slot == nil || f.slot.hold.Load() != f.hold {
+	if !f.held() || f.stream.pool.bytes == nil {
 		return nil
 	}
-	return f.slot.memory[:f.size:f.size]
+	return f.stream.pool.bytes[f.slot.offset:][:f.size:f.size]
+}
+
+// DevicePointer returns the frame's address on the GPU, a CUdeviceptr. It returns 0 once the frame
+// is released, and for one that is not on a GPU.
+func (f Frame) DevicePointer() uintptr {
+	if !f.held() {
+		return 0
+	}
+	base := f.stream.pool.block.DevicePointer()
+	if base == 0 {
+		return 0
+	}
+	return base + uintptr(f.slot.offset)
+}
+
+// MemoryOffset returns where the frame starts, in bytes from the start of the stream's [Memory].
+func (f Frame) MemoryOffset() int {
+	if f.slot == nil {
+		return 0
+	}
+	return f.slot.offset
 }
 
 // Len returns the frame's size in bytes.
@@ -52,8 +79,9 @@ func (f Frame) Len() int { return f.size }
 // and Flags says what went wrong.
 func (f Frame) Good() bool { return f.Flags&wire.FaultMask == 0 }
 
-// Release gives the slot back for the board to overwrite. It does not block. On a frame that is
-// released already, or on the zero Frame, it does nothing.
+// Release gives the slot back for the board to overwrite. It does not block, except that the last
+// one after Close frees the memory. On a frame that is released already, or on the zero Frame, it
+// does nothing.
 func (f Frame) Release() {
 	if f.slot != nil && f.slot.hold.CompareAndSwap(f.hold, f.hold+1) {
 		f.stream.release(f.slot)

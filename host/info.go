@@ -4,10 +4,15 @@ import "net/netip"
 
 // Info describes a stream's connection.
 type Info struct {
-	Provider string     // the provider's name
-	Addr     netip.Addr // the board's
-	Serial   uint64     // the board's
-	Epoch    uint32     // names this connection
+	Provider string // "nic" or "soft"
+	Device   string // the RDMA device, such as "mlx5_0", or "soft"
+	// Memory is how the slots are registered: "host", "dma-buf", "cuda dma-buf", "cuda peermem" or
+	// "cuda staged".
+	Memory string
+
+	Addr   netip.Addr // the board's
+	Serial uint64     // the board's
+	Epoch  uint32     // names this connection
 
 	Stream, Streams int  // this stream's index, and how many the board has
 	Stallable       bool // the source waits for a slot, and drops nothing
@@ -27,7 +32,11 @@ type Stats struct {
 	Frames  uint64 // that have arrived, good or not, whether or not Next has returned them yet
 	Bytes   uint64 // in those frames
 	Faulty  uint64 // of those frames, how many are not Good
-	Dropped uint64 // frames that the board lost whole between them
+	Dropped uint64 // frames that the board lost whole between them, where that is known
+
+	// The stream has no connection while Disconnects is the greater.
+	Disconnects uint64 // connections that failed
+	Reconnects  uint64 // connections after the first
 
 	Loans      uint64 // slots lent
 	LoanSends  uint64 // SENDs that carried them

@@ -9,11 +9,11 @@ func (s *Stream) release(slot *slot) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.stats.Held--
+	s.idle.Push(slot)
 	if s.err != nil {
 		s.freeIfUnused()
 		return
 	}
-	s.idle.Push(slot)
 	if s.channel.inFlight() > 0 {
 		s.poll() // for the ACK, and to learn how many loans the board has left
 	}
@@ -32,7 +32,8 @@ func (s *Stream) lend(urgent bool) {
 		for range min(loansPerSend, s.idle.Len()) {
 			slot := s.idle.Pop()
 			at := s.region.Remote(slot.offset)
-			b = wire.Loan{Slot: slot.index, Address: at.Address, RKey: at.RKey, Size: uint32(len(slot.memory))}.Append(b)
+			b = wire.Loan{Slot: slot.index, Address: at.Address, RKey: at.RKey, Size: uint32(s.pool.slotSize)}.Append(b)
+			slot.lentAt = s.quietSince
 			s.lent.Push(slot)
 			s.stats.Loans++
 		}

@@ -2,10 +2,12 @@ package host
 
 import (
 	"fmt"
-	"math"
+	"sync"
 	"sync/atomic"
+	"time"
 
-	"golang.org/x/sys/unix"
+	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/backing"
 )
 
 // slotAlignment suits direct I/O and any vector load.
@@ -14,37 +16,66 @@ const slotAlignment = 4096
 type slot struct {
 	index  uint32
 	offset int
-	memory []byte
+	lentAt time.Duration // or earlier
 	// hold changes at each release, so that a Frame from an earlier use has no claim on the slot.
 	hold atomic.Uint64
 }
 
-// pool is the memory of the slots. It knows of no connection, and outlives it.
+// pool is the memory of the slots. It knows of no connection, and outlives them all.
 type pool struct {
-	memory []byte
-	slots  []slot
+	block    backing.Block
+	free     func()
+	bytes    []byte
+	slots    []slot
+	slotSize int
+
+	publisher  backing.Publisher // nil if frames need none
+	publishing sync.Mutex
+	extents    []backing.Extent
+	failure    error
 }
 
-func newPool(count, size int) (*pool, error) {
-	stride := (int64(size) + slotAlignment - 1) &^ (slotAlignment - 1)
-	memory, err := allocate(int(min(stride*int64(count), math.MaxInt)))
-	if err != nil {
-		return nil, fmt.Errorf("make %d slots of %d bytes: %w: ask for fewer or smaller ones", count, size, err)
+func strideOf(slotSize int) int { return (slotSize + slotAlignment - 1) &^ (slotAlignment - 1) }
+
+// spanOf returns the bytes that some slots take up.
+func spanOf(slots, slotSize int) int { return (slots-1)*strideOf(slotSize) + slotSize }
+
+// slotsIn returns how many slots fit in some bytes.
+func slotsIn(capacity, slotSize int) int {
+	if capacity < slotSize {
+		return 0
 	}
-	p := &pool{memory, make([]slot, count)}
+	return 1 + (capacity-slotSize)/strideOf(slotSize)
+}
+
+func newPool(source backing.Source, count, size int, nic verbs.Device) (*pool, error) {
+	if count > slotsIn(source.Capacity(), size) {
+		return nil, fmt.Errorf("%w: %d slots of %d bytes need %d bytes, and the memory has %d",
+			ErrConfig, count, size, spanOf(count, size), source.Capacity())
+	}
+	block, free, err := source.Open(spanOf(count, size), nic)
+	if err != nil {
+		return nil, fmt.Errorf("make %d slots of %d bytes: %w", count, size, err)
+	}
+	p := &pool{block: block, free: free, bytes: block.Bytes(), slots: make([]slot, count), slotSize: size}
+	if p.publisher, _ = block.(backing.Publisher); p.publisher != nil {
+		p.extents = make([]backing.Extent, count)
+	}
 	for i := range p.slots {
-		s := &p.slots[i]
-		s.index, s.offset = uint32(i), i*int(stride)
-		s.memory = memory[s.offset:][:size]
+		p.slots[i].index, p.slots[i].offset = uint32(i), i*strideOf(size)
 	}
 	return p, nil
 }
 
-// allocate maps memory outside Go's heap, where a device may keep pointers.
-func allocate(size int) ([]byte, error) {
-	return unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
-}
-
-func free(memory []byte) {
-	_ = unix.Munmap(memory) // fails only for memory that allocate did not return
+// publish blocks until frames are visible to the application. After one failure, none ever is.
+func (p *pool) publish(frames []Frame) error {
+	p.publishing.Lock()
+	defer p.publishing.Unlock()
+	if p.failure == nil {
+		for i := range frames {
+			p.extents[i] = backing.Extent{Offset: frames[i].slot.offset, Size: frames[i].size}
+		}
+		p.failure = p.publisher.Publish(p.extents[:len(frames)])
+	}
+	return p.failure
 }

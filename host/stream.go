@@ -4,28 +4,30 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"log/slog"
 	"sync"
-	"time"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/ring"
-	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
-// Stream is a connection to one of a board's sensor ports. It is safe for concurrent use.
+// Stream receives from one of a board's sensor ports. It is safe for concurrent use.
 // Always close it, even after an error.
 type Stream struct {
+	dialer    dialer
 	clock     verbs.Clock
-	info      Info
+	log       *slog.Logger
+	pool      *pool // set once, by the first connection
 	wake      chan struct{}
 	closeOnce sync.Once
 
 	mu      sync.Mutex
-	channel *channel // not to be used once err is set, except by Close
+	info    Info
+	channel *channel // not to be used once err is set, except to close it
 	region  verbs.Region
-	pool    *pool
-	err     error
-	closed  bool // the board can no longer reach the pool
+	err     error // why there is no connection
+	ended   bool  // and there will be no other
+	closed  bool  // the board can no longer reach the pool
 	waiters int
 	stats   Stats
 
@@ -33,36 +35,40 @@ type Stream struct {
 	idle, lent ring.Queue[*slot]
 	arrived    ring.Queue[Frame]
 
-	nextSequence uint64
+	last  lastFrame
+	fresh bool // the connection has had no frame yet
 	watch
+	reconnection
 }
 
-func newStream(c *channel, clock verbs.Clock, info Info, timeout time.Duration) (*Stream, error) {
-	pool, err := newPool(info.Slots, info.SlotSize)
-	if err != nil {
-		return nil, err
+func (s *Stream) adopt(p *pool) {
+	n := len(p.slots)
+	s.pool, s.idle, s.lent, s.arrived = p, ring.New[*slot](n), ring.New[*slot](n), ring.New[Frame](n)
+	for i := range p.slots {
+		s.idle.Push(&p.slots[i])
 	}
-	region, err := c.domain.Register(pool.memory, verbs.LocalWrite|verbs.RemoteWrite)
-	if err != nil {
-		free(pool.memory)
-		return nil, fmt.Errorf("register %d bytes of slots: %w", len(pool.memory), err)
-	}
-	s := &Stream{
-		clock: clock, info: info, wake: make(chan struct{}, 1), channel: c, region: region, pool: pool,
-		idle: ring.New[*slot](info.Slots), lent: ring.New[*slot](info.Slots), arrived: ring.New[Frame](info.Slots),
-	}
-	for i := range pool.slots {
-		s.idle.Push(&pool.slots[i])
-	}
+}
+
+// resume starts to use a connection, unless the stream has ended meanwhile.
+func (s *Stream) resume(c *channel, region verbs.Region, info Info) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.startWatch(timeout)
+	if s.ended {
+		return s.err
+	}
+	s.channel, s.region, s.info, s.err, s.fresh = c, region, info, nil, true
+	s.heard(true)
+	s.schedule(s.nudgeAt)
 	s.lend(true)
-	return s, nil
+	return nil
 }
 
-// Info describes the connection.
-func (s *Stream) Info() Info { return s.info }
+// Info describes the latest connection.
+func (s *Stream) Info() Info {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.info
+}
 
 // Stats returns the counters as of one instant.
 func (s *Stream) Stats() Stats {
@@ -84,12 +90,26 @@ func (s *Stream) Next(ctx context.Context) (Frame, error) {
 // Receive blocks until a frame has arrived, then fills batch with those that have, in order, and
 // returns how many. It returns frames or an error, never both. Release each frame.
 //
-// The context's error leaves the stream as it was. Any other error is final, and comes after
-// every frame that arrived before it, except that Close discards those.
+// The context's error leaves the stream working. Any other error is final, and comes after every
+// frame that arrived before it, except that Close and a fault of the GPU discard those.
+//
+// With [Config.Reconnect], this is where the stream reconnects. If ctx has a deadline, an attempt
+// goes on in the background once ctx is done. Otherwise it is abandoned, which can take a second.
 func (s *Stream) Receive(ctx context.Context, batch []Frame) (int, error) {
 	if err := ctx.Err(); err != nil || len(batch) == 0 {
 		return 0, err
 	}
+	n, err := s.take(ctx, batch)
+	if err != nil || s.pool.publisher == nil {
+		return n, err
+	}
+	if err := s.pool.publish(batch[:n]); err != nil {
+		return 0, s.withhold(batch[:n], err)
+	}
+	return n, nil
+}
+
+func (s *Stream) take(ctx context.Context, batch []Frame) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	defer s.wakeWaiter() // there may be more for it, and the CQ's notice is spent
@@ -103,20 +123,26 @@ func (s *Stream) Receive(ctx context.Context, batch []Frame) (int, error) {
 			s.stats.Held += n
 			return n, nil
 		}
-		if s.err != nil {
+		var err error
+		switch {
+		case s.ended:
 			return 0, s.err
+		case s.err != nil:
+			err = s.reconnect(ctx)
+		default:
+			s.channel.cq.Notify(s.wake)
+			err = s.sleep(ctx)
 		}
-		if err := s.wait(ctx); ctx.Err() != nil {
+		if ctx.Err() != nil {
 			return 0, ctx.Err()
-		} else if err != nil {
+		} else if err != nil { // the clock has failed
 			s.poll()
-			s.fail(err)
+			s.end(err)
 		}
 	}
 }
 
-func (s *Stream) wait(ctx context.Context) error {
-	s.channel.cq.Notify(s.wake)
+func (s *Stream) sleep(ctx context.Context) error {
 	s.waiters++
 	s.mu.Unlock()
 	err := s.clock.Wait(ctx, s.wake)
@@ -138,20 +164,39 @@ func poke(wake chan<- struct{}) {
 	}
 }
 
+// withhold ends the stream because frames, which are held, cannot be delivered.
+func (s *Stream) withhold(frames []Frame, cause error) error {
+	s.mu.Lock()
+	s.abort(cause)
+	err := s.err
+	s.mu.Unlock()
+	for _, f := range frames {
+		f.Release()
+	}
+	clear(frames)
+	return err
+}
+
 // Close ends the board's access to memory, makes Next and Receive return ErrClosed, and waits up to
 // a second for the board to confirm. Held frames stay readable until they are released. A second
 // Close returns nil.
 func (s *Stream) Close() (err error) {
 	s.closeOnce.Do(func() {
 		s.mu.Lock()
-		s.fail(ErrClosed)
+		s.abort(ErrClosed)
 		s.err = fmt.Errorf("the stream is %w", ErrClosed)
-		for s.arrived.Len() > 0 {
-			s.arrived.Pop()
+		if a := s.attempt; a != nil {
+			a.cancel()
+			s.mu.Unlock()
+			<-a.done
+			s.mu.Lock()
 		}
+		c := s.channel
 		s.mu.Unlock()
 
-		err = s.channel.close()
+		if c != nil {
+			err = c.close()
+		}
 
 		s.mu.Lock()
 		defer s.mu.Unlock()
@@ -162,83 +207,45 @@ func (s *Stream) Close() (err error) {
 }
 
 func (s *Stream) freeIfUnused() {
-	if s.closed && s.stats.Held == 0 {
-		free(s.pool.memory)
+	if s.closed && s.stats.Held == 0 && s.pool != nil {
+		s.pool.free()
 	}
 }
 
-// fail ends the connection. The first cause is kept.
+// fail ends the connection, if there is one, and the stream unless it may reconnect.
 func (s *Stream) fail(cause error) {
 	if s.err != nil {
 		return
 	}
-	s.err = fmt.Errorf("stream %d of %v: %w", s.info.Stream, s.info.Addr, cause)
+	s.err, s.ended = s.describe(cause), !s.dialer.Reconnect || isLasting(cause)
+	if cause != ErrClosed {
+		s.stats.Disconnects++
+	}
 	s.channel.qp.Disconnect()
 	s.timer.Stop()
 	s.wakeWaiter()
 }
 
-// poll takes in all that the board has sent.
-func (s *Stream) poll() {
-	if s.err != nil {
-		return
-	}
-	acked := s.channel.acked
-	heard, err := s.channel.poll(s.handle)
-	if heard {
-		s.heard(s.channel.acked != acked)
-	}
-	if errors.Is(err, verbs.StatusRetryExceeded) {
-		err = fmt.Errorf("%w: %w", ErrTimeout, err)
-	}
-	if err != nil {
-		s.fail(err)
+// end ends the stream. The first cause is kept.
+func (s *Stream) end(cause error) {
+	if s.fail(cause); !s.ended {
+		s.err, s.ended = s.describe(cause), true
+		s.timer.Stop()
+		s.wakeWaiter()
 	}
 }
 
-func (s *Stream) handle(b []byte) error {
-	kind, message, _, err := wire.Split(b)
-	switch {
-	case len(b) == 0:
-		return nil
-	case err != nil:
-		return protocolError("a SEND of %d bytes holds a message with an %v", len(b), err)
-	case kind != wire.TypeRecord:
-		return nil
+// abort ends the stream, and discards the frames that are waiting.
+func (s *Stream) abort(cause error) {
+	s.end(cause)
+	if !errors.Is(s.err, ErrClosed) {
+		s.err = s.describe(cause)
 	}
-	r, err := wire.ParseRecord(message)
-	var dropped uint64
-	if s.stats.Frames > 0 {
-		dropped = r.Sequence - s.nextSequence
+	for s.arrived.Len() > 0 {
+		s.arrived.Pop()
 	}
-	switch {
-	case err != nil:
-		return protocolError("a frame record has only %d bytes", len(message))
-	case s.lent.Len() == 0 || (*s.lent.At(0)).index != r.Slot:
-		return protocolError("it returned slot %d, which is not its oldest loan", r.Slot)
-	case int64(r.Size) > int64(s.info.SlotSize):
-		return protocolError("it claims %d bytes in a slot of %d", r.Size, s.info.SlotSize)
-	case int64(dropped) < 0:
-		return protocolError("frame %d came after frame %d", r.Sequence, s.nextSequence-1)
-	}
-	s.admit(&r, dropped)
-	return nil
 }
 
-func (s *Stream) admit(r *wire.Record, dropped uint64) {
-	slot := s.lent.Pop()
-	f := Frame{
-		Sequence: r.Sequence, Offset: r.Offset, Dropped: dropped, Epoch: s.info.Epoch, Flags: Flags(r.Flags),
-		FirstTime: r.FirstTime, LastTime: r.LastTime, TimeSource: TimeSource(r.TimeSource),
-		Width: int(r.Width), Height: int(r.Height), Stride: int(r.Stride), Format: r.Format, Metadata: r.Metadata,
-		stream: s, slot: slot, hold: slot.hold.Load(), size: int(r.Size),
-	}
-	s.arrived.Push(f)
-	s.nextSequence = r.Sequence + 1
-	s.stats.Frames++
-	s.stats.Bytes += uint64(r.Size)
-	s.stats.Dropped += dropped
-	if !f.Good() {
-		s.stats.Faulty++
-	}
+func (s *Stream) describe(cause error) error {
+	return fmt.Errorf("stream %d of %v: %w", s.dialer.Stream, s.dialer.board.Addr(), cause)
 }

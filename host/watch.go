@@ -15,6 +15,7 @@ const (
 // watch is a stream's one timer. While no SEND is in flight it probes a board that has been quiet
 // for a quarter of the timeout. While one is, it follows that with more, and gives the board the
 // other three quarters to answer. So a process that was suspended asks before it judges.
+// Between connections it times the pause before the next attempt.
 type watch struct {
 	timer   verbs.Timer
 	timeout time.Duration // nominal
@@ -28,12 +29,6 @@ type watch struct {
 
 func silence(timeout time.Duration) error {
 	return fmt.Errorf("%w for %v: check its power and the link", ErrTimeout, timeout)
-}
-
-func (s *Stream) startWatch(timeout time.Duration) {
-	s.timeout, s.timer = timeout, s.clock.NewTimer(s.tick)
-	s.heard(true)
-	s.schedule(s.nudgeAt)
 }
 
 // heard notes a sign of life, which may have acknowledged a SEND.
@@ -63,6 +58,7 @@ func (s *Stream) tick() {
 	defer s.mu.Unlock()
 	s.poll()
 	if s.err != nil {
+		s.wakeWaiter()
 		return
 	}
 	now, waiting := s.clock.Now(), s.channel.inFlight() > 0

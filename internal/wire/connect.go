@@ -103,6 +103,7 @@ const (
 	CauseSlots
 	CausePayloadCap
 	CauseShort
+	CauseBusy // from a sender whose CM cannot give REJ 1
 )
 
 // Refusal is the private data of a consumer REJ.
