@@ -61,7 +61,8 @@ module sluice_send_buffer
   assign query_in_use = (queued.valid && queued.page == query_page) || (current.valid && current.page == query_page);
 
   always_ff @(posedge clk) begin
-    {left, left_qp, left_count, left_asks, left_replay} <= {fetch_done, current.qp, current.count, current.asks, current.replay};
+    left <= fetch_done && current.valid;  // the framer also fetches for an ACK, which was never queued
+    {left_qp, left_count, left_asks, left_replay} <= {current.qp, current.count, current.asks, current.replay};
     if (fetch) beat <= beat + 1'b1;
     if (fetch && &beat) page <= following;
     if (fetch_done) current.valid <= 1'b0;
