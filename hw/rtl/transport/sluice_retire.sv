@@ -1,5 +1,6 @@
 // Frees the oldest packets once they are acknowledged or flushed, and completes their requests.
-// It also sends the scheduler back to the oldest packet, so the two can never cross.
+// It also sends the scheduler back to the oldest packet, so the two can never cross. It frees what
+// it can before that, or those completions would have to sit out an RNR wait.
 // Two cycles a packet, and one for each of its pages.
 module sluice_retire
   import sluice_native_pkg::*;
@@ -47,10 +48,11 @@ module sluice_retire
   logic [QP_W-1:0] pick;
   logic [PAGE_W:0] count;
   stored_t stored;
-  logic acked, succeeded, retired;
+  logic acked, can_free, succeeded, retired;
 
   assign visited = QPS'(state == LOOK) << qp;
   assign acked = count != acked_count && !flushing[qp];
+  assign can_free = count != sent_count && !oldest_in_use && (acked || !live[qp]);
   assign retired = free && stored.note.ends_packet;
   assign held_qp = qp;
 
@@ -71,7 +73,7 @@ module sluice_retire
 
   always_ff @(posedge clk) begin
     awake <= awake & ~visited | wake | go_back | QPS'(free || rewind) << qp;
-    rewind_wanted <= (rewind_wanted & ~visited | go_back) & live;
+    rewind_wanted <= (rewind_wanted & ~(QPS'(rewind) << qp) | go_back) & live;
     completion <= '{
         valid: retired && stored.note.ends_request && (stored.note.signaled || !succeeded),
         qp: qp_t'(qp), id: stored.note.id, status: succeeded ? SUCCESS : reported[qp] ? FLUSHED : cause[qp]
@@ -86,8 +88,7 @@ module sluice_retire
       LOOK: begin
         state <= FREE;
         {held_page, held_count, succeeded} <= {oldest_page, count, acked};
-        rewind <= rewind_wanted[qp];
-        free <= !rewind_wanted[qp] && count != sent_count && !oldest_in_use && (acked || !live[qp]);
+        {free, rewind} <= {can_free, rewind_wanted[qp] && !can_free};
       end
       default: begin
         held_page <= stored.next;

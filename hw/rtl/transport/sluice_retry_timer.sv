@@ -1,8 +1,9 @@
 // Each QP's retransmit timers, visited in turn for four cycles each. A round is the unit of time.
 //
-// The fast timer runs for twice the measured round trip and 2 us, from the last progress, while a
-// packet that has left asks for an ACK. It doubles each time, and costs no retry. The slow timer
-// counts ticks: the timeout agreed in the CM, which does cost a retry, or the wait after an RNR NAK.
+// The fast timer runs for twice the measured round trip and 2 us, while a packet that has left asks
+// for an ACK. Progress sets it back to when the last such packet left, but leaves it at least half
+// its time. It doubles at each expiry, and costs no retry. The slow timer counts ticks: the timeout
+// agreed in the CM, which does cost a retry, or the wait after the latest RNR NAK.
 module sluice_retry_timer
   import sluice_native_pkg::*;
 #(
@@ -46,6 +47,7 @@ module sluice_retry_timer
 
   typedef struct packed {
     rounds_t age;
+    rounds_t quiet;  // since a packet last asked, up to half the limit
     rounds_t limit;
     logic backed_off;
     logic [17:0] round_trip;  // 0 until measured
@@ -69,16 +71,16 @@ module sluice_retry_timer
   localparam logic [31:0][13:0] RNR_TICKS = rnr_ticks();
 
   logic [3:0] phase;  // one-hot: read, count, compare, write
-  logic [QPS-1:0] read, asking, armed, newly_asked, progressed, refused;
+  logic [QPS-1:0] read, asking, armed, newly_asked, replayed, progressed, refused;
   logic [4:0] rnr_codes[QPS];
   logic [7:0] ticks_so_far, round_ticks;
   logic [CW-1:0] latest_asked, held_asked, held_acked;
   timers_t stored, t, next;
-  logic alive, was_armed, was_asked, saw_progress, saw_nak, must_rest, owed, endless, no_retry, no_rnr_retry;
+  logic alive, was_armed, was_asked, was_replay, saw_progress, saw_nak, must_rest, owed, endless, no_retry, no_rnr_retry;
   logic [4:0] held_timeout, held_code;
   ticks_t slow_limit;
   rounds_t fresh_limit;
-  logic timed_acked, slower, fast_expired, slow_expired, rests, rested, retry, give_up;
+  logic timed_acked, spoiled, slower, fast_expired, slow_expired, rests, rested, retry, give_up;
 
   assign read = QPS'(phase[0]) << qp;
   assign asking = QPS'(asked) << asked_qp;
@@ -106,6 +108,7 @@ module sluice_retry_timer
     if (fast_expired || retry) next.age = '0;
     if (fast_expired) {next.backed_off, next.limit} = {1'b1, t.limit[$bits(rounds_t)-1] ? t.limit : t.limit << 1};
     else if (saw_progress || !t.backed_off) {next.backed_off, next.limit} = {1'b0, fresh_limit};
+    if (t.quiet < fresh_limit >> 1 && !spoiled) next.quiet = t.quiet + 1'b1;
     if (slow_expired || rests) next.slow_age = '0;
     if (retry) next.retries = t.retries + 1'b1;
     if (rests) {next.resting, next.rnr_retries, next.retries} = {1'b1, t.rnr_retries + 1'b1, 3'd0};
@@ -113,13 +116,13 @@ module sluice_retry_timer
 
     // Only a first transmission is timed, since a replay may get the original's ACK and seem fast.
     // A sample may still span a replay, so the estimate rises by small steps only, and falls fast.
-    if (t.timing && timed_acked && !saw_nak) begin
+    if (t.timing && timed_acked && !spoiled) begin
       if (t.round_trip == 0) next.round_trip = t.timed_age;
       else if (slower) next.round_trip = t.round_trip + 18'(t.round_trip[17:3]) + 1'b1;
       else next.round_trip = 18'((19'(t.round_trip) + 19'(t.timed_age)) >> 1);
     end
-    if (timed_acked || saw_nak) next.timing = 1'b0;
-    if (!t.timing) {next.timing, next.timed_age, next.timed_count} = {was_asked && owed && !saw_nak, 18'd0, held_asked};
+    if (timed_acked || spoiled) next.timing = 1'b0;
+    if (!t.timing) {next.timing, next.timed_age, next.timed_count} = {was_asked && !was_replay && owed && !spoiled, 18'd0, held_asked};
   end
 
   always_ff @(posedge clk) begin
@@ -129,8 +132,9 @@ module sluice_retry_timer
     if (phase[3] && qp == QP_W'(QPS - 1)) {round_ticks, ticks_so_far} <= {ticks_so_far, 8'(tick)};
 
     // What happened since the QP's last visit.
-    armed <= (armed & ~(nak | rnr_nak | timeout) | asking) & sending;
-    newly_asked <= (newly_asked & ~read & ~asking | (asked_again ? '0 : asking)) & sending;
+    armed <= (armed & ~(nak | timeout) | asking) & sending & ~(rnr_nak | rnr_wait);
+    newly_asked <= (newly_asked & ~read | asking) & sending;
+    replayed <= replayed & ~asking | (asked_again ? asking : '0);
     progressed <= (progressed & ~read | progress) & sending;
     refused <= (refused & ~read | nak | rnr_nak) & sending;
     rnr_wait <= (rnr_wait & ~(QPS'(phase[3] && rested) << qp) | rnr_nak) & sending;
@@ -138,16 +142,18 @@ module sluice_retry_timer
 
     if (phase[0]) begin
       {t, held_asked, held_acked, held_timeout, held_code} <= {stored, latest_asked, acked_count, ack_timeout, rnr_codes[qp]};
-      {alive, was_armed, was_asked} <= {sending[qp], armed[qp], newly_asked[qp]};
+      {alive, was_armed, was_asked, was_replay} <= {sending[qp], armed[qp], newly_asked[qp], replayed[qp]};
       {saw_progress, saw_nak, must_rest} <= {progressed[qp], refused[qp], rnr_wait[qp]};
       owed <= is_after(latest_asked, acked_count);
     end
     if (phase[1] && alive) begin
-      if (!was_armed || !owed || saw_progress || saw_nak) t.age <= '0;
+      if (!was_armed || !owed || saw_nak || (saw_progress && was_asked)) t.age <= '0;
+      else if (saw_progress) t.age <= t.quiet;
       else if (!paused) t.age <= t.age + 1'b1;
-      if (!t.resting && (!owed || saw_progress)) t.slow_age <= '0;
+      if (was_asked) t.quiet <= '0;
+      if (t.resting ? saw_nak : !owed || saw_progress) t.slow_age <= '0;
       else if (!paused) t.slow_age <= t.slow_age + ticks_t'(round_ticks);
-      if (!paused && !t.timed_age[17]) t.timed_age <= t.timed_age + 1'b1;
+      if (!t.timed_age[17]) t.timed_age <= t.timed_age + 1'b1;
       if (saw_progress) {t.retries, t.rnr_retries} <= '0;
       timed_acked <= !is_after(t.timed_count, held_acked);
       // The timeout is 4.096 us << code, and a tick is 4.096 us << 4.
@@ -157,6 +163,7 @@ module sluice_retry_timer
     if (phase[2] && alive) begin
       fast_expired <= t.age > t.limit && t.limit != 0;
       slow_expired <= t.slow_age > slow_limit;
+      spoiled <= saw_nak || paused;  // as a sample of the round trip
       slower <= t.timed_age > t.round_trip;
       fresh_limit <= t.round_trip == 0 ? UNMEASURED : {1'b0, t.round_trip, 1'b0} + MARGIN;
       no_retry <= t.retries == retry_limit;
