@@ -17,7 +17,7 @@ module sluice_icrc_insert
     output logic [DATA_W-1:0] m_data
 );
   localparam int WORDS = DATA_W / 32;
-  localparam int STEPS = $clog2(WORDS);
+  localparam int STEPS = WORDS > 1 ? $clog2(WORDS) : 1;  // so that too small a DATA_W gets its own message
 
   logic [31:0] crc, icrc;
   tx_beat_t summed, beat;
