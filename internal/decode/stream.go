@@ -1,0 +1,168 @@
+package decode
+
+import (
+	"bytes"
+
+	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/internal/wire"
+)
+
+// Where the parts of a frame record end.
+const (
+	endOfFlags  = 46
+	endOfFormat = 64
+)
+
+const maxListed = 4
+
+var loanHeader = wire.Loan{}.Append(nil)[:wire.HeaderSize]
+
+func (d *decoder) request(b []byte) error {
+	r, err := wire.ParseRequest(b)
+	if err != nil {
+		return err
+	}
+	d.say("; stream request: epoch %d, %s", r.Epoch, count(r.Slots, "slot"))
+	if r.PayloadCap != 0 {
+		d.say(", payload of at most %d bytes", r.PayloadCap)
+	}
+	d.features(r.Features)
+	return nil
+}
+
+func (d *decoder) reply(b []byte) error {
+	r, err := wire.ParseReply(b)
+	if err != nil {
+		return err
+	}
+	d.say("; stream reply: epoch %d, stream %d of %d, serial %#x, payload of %d bytes, up to %s",
+		r.Epoch, r.Stream, r.Streams, r.Serial, r.PayloadSize, count(r.MaxLoans, "loan"))
+	if r.FrameSize != 0 {
+		d.say(", frames of up to %s", count(r.FrameSize, "byte"))
+	}
+	if r.Flags&wire.ReplyStallable != 0 {
+		d.say(", can stall")
+	}
+	if r.Flags&wire.ReplyPattern != 0 {
+		d.say(", test pattern")
+	}
+	d.features(r.Features)
+	return nil
+}
+
+func (d *decoder) features(bits uint32) {
+	if bits != 0 {
+		d.say(", features %#x", bits)
+	}
+}
+
+func (d *decoder) refusal(b []byte) error {
+	r, err := wire.ParseRefusal(b)
+	if err != nil {
+		return err
+	}
+	d.say("; stream refusal: ")
+	switch r.Cause {
+	case wire.CauseMagic:
+		d.say("the request is not the stream protocol's")
+	case wire.CauseVersion:
+		d.say("the board speaks no version after %d", r.Limit)
+	case wire.CauseSlots:
+		d.say("the slots must number from 1 to %d", r.Limit)
+	case wire.CausePayloadCap:
+		d.say("the payload cap must be at least %d", r.Limit)
+	case wire.CauseShort:
+		d.say("the request must have at least %d bytes", r.Limit)
+	case wire.CauseBusy:
+		d.say("the stream has an owner")
+	default:
+		d.say("cause %d, limit %d", r.Cause, r.Limit)
+	}
+	return nil
+}
+
+// send knows the stream protocol's messages by their shape alone, because a capture often starts
+// after the connection did.
+func (d *decoder) send(t *roce.Transport, captured int) {
+	b, size := t.Payload[:captured], len(t.Payload)
+	var kind wire.Type
+	if t.Opcode == roce.SendOnly && captured >= wire.HeaderSize && int(le.Uint16(b[2:])) == size {
+		kind = wire.Type(le.Uint16(b))
+	}
+	switch {
+	case size == 0:
+		d.say(": empty")
+	case kind == wire.TypeRecord && size >= wire.RecordSize && size <= wire.MaxMessage:
+		d.record(t.Payload, captured)
+	case kind == wire.TypeProbe && size >= wire.MinPayload:
+		d.say(": probe of %d bytes", size)
+	default:
+		if loans, ok := findLoans(t, b); ok {
+			d.loans(loans, size)
+		} else {
+			d.say(": %s", count(size, "byte"))
+		}
+	}
+}
+
+func (d *decoder) record(b []byte, captured int) {
+	d.say(": frame record")
+	r, err := wire.ParseRecord(b)
+	if err != nil || captured < endOfFlags {
+		return
+	}
+	d.say(": frame %d in slot %d, %s", r.Sequence, r.Slot, count(r.Size, "byte"))
+	if captured >= endOfFormat && r.Width|r.Height|r.Format != 0 {
+		d.say(", %dx%d, stride %d, format %#08x", r.Width, r.Height, r.Stride, r.Format)
+	}
+	if r.Flags&wire.FaultMask == 0 {
+		d.say(", whole")
+	}
+	const named = wire.FlagTruncated | wire.FlagOverflow | wire.FlagSensorError
+	for _, flag := range []struct {
+		bits  uint16
+		words string
+	}{
+		{wire.FlagTruncated, "TRUNCATED: longer than the slot"},
+		{wire.FlagOverflow, "OVERFLOW: the core could not take the rest"},
+		{wire.FlagSensorError, "SENSOR ERROR"},
+		{wire.FaultMask &^ named, "UNKNOWN FAULT"},
+		{wire.FlagPattern, "test pattern"},
+	} {
+		if r.Flags&flag.bits != 0 {
+			d.say(", %s", flag.words)
+		}
+	}
+}
+
+// findLoans returns the captured bytes from the first loan on, if the packet holds only loans. Those
+// of a SEND that spans packets may be split at either end.
+func findLoans(t *roce.Transport, b []byte) ([]byte, bool) {
+	start := bytes.Index(b[:min(len(b), wire.LoanSize)], loanHeader)
+	if start < 0 || t.Opcode.IsFirst() && start != 0 || t.Opcode.IsLast() && (len(t.Payload)-start)%wire.LoanSize != 0 {
+		return nil, false
+	}
+	for at := start; at+wire.HeaderSize <= len(b); at += wire.LoanSize {
+		if !bytes.HasPrefix(b[at:], loanHeader) {
+			return nil, false
+		}
+	}
+	return b[start:], true
+}
+
+func (d *decoder) loans(b []byte, size int) {
+	total := size / wire.LoanSize
+	if size%wire.LoanSize == 0 {
+		d.say(": %s", count(total, "loan"))
+	} else {
+		d.say(": %d bytes of loans", size)
+	}
+	listed := min(len(b)/wire.LoanSize, maxListed)
+	for i := range listed {
+		l, _ := wire.ParseLoan(b[i*wire.LoanSize:]) // it is whole
+		d.say("; slot %d, %s at %#x, rkey %#x", l.Slot, count(l.Size, "byte"), l.Address, l.RKey)
+	}
+	if 0 < listed && listed < total {
+		d.say("; ...")
+	}
+}
