@@ -185,8 +185,6 @@ func TestFailuresBeforeAnyTraffic(t *testing.T) {
 		"sim --listen " + strings.Repeat("s", 200): "too long",
 		"sim --listen s --input missing":           "open missing: no such file",
 		"sim --listen s --input -":                 "plain file",
-		"recv 198.18.0.2":                          "only provider soft",
-		"recv 198.18.0.2 --link s --provider nic":  "only provider soft",
 		"recv 198.18.0.2 --link s --output file":   "fpgactl sim --listen s",
 	} {
 		command(t, line).fails(exitFailure, says)

@@ -36,8 +36,8 @@ type Config struct {
 // Board serves stream 0 to one host after another.
 type Board struct {
 	Addr netip.Addr
-	// Farewells counts the hosts that disconnected properly.
-	Farewells atomic.Int64
+	// Welcomes counts the connections that brought a loan, and Farewells those that the host ended.
+	Welcomes, Farewells atomic.Int64
 
 	config   Config
 	domain   verbs.Domain
@@ -92,10 +92,11 @@ func (b *Board) Close() error {
 
 type connection struct {
 	*Board
-	cq    verbs.CQ
-	qp    verbs.QP
-	loans []wire.Loan
-	sends int // outstanding
+	cq      verbs.CQ
+	qp      verbs.QP
+	loans   []wire.Loan
+	sends   int // outstanding
+	welcome sync.Once
 }
 
 func (b *Board) serve(ctx context.Context, request verbs.Request) (err error) {
@@ -180,6 +181,7 @@ func (c *connection) complete(done verbs.Completion) error {
 			return err
 		}
 		c.loans = append(c.loans, loan)
+		c.welcome.Do(func() { c.Welcomes.Add(1) })
 	}
 	return c.receive(int(done.ID))
 }

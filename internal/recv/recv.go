@@ -9,9 +9,13 @@ import (
 	"io"
 	"log/slog"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/sluice-rdma/sluice/host"
+	"github.com/sluice-rdma/sluice/host/gpu"
+	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/host/verbs/nic"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
 	"github.com/sluice-rdma/sluice/internal/files"
 	"github.com/sluice-rdma/sluice/internal/pattern"
@@ -26,6 +30,11 @@ type Options struct {
 	Frames   int // 0 is until ctx is done
 	Output   string
 
+	Slots, SlotSize int
+	Reconnect       bool
+	GPU             *int // nil is host memory
+	Staged          bool
+
 	Log       io.Writer
 	Connected func(host.Info)
 	Progress  func(frames int)
@@ -34,11 +43,17 @@ type Options struct {
 // Result is what arrived.
 type Result struct {
 	Provider string `json:"provider"`
+	Device   string `json:"device"`
+	Memory   string `json:"memory"`
 	Frames   int    `json:"frames"`
 	Bytes    int64  `json:"bytes"`
 	Verified int    `json:"verified"` // frames of the test pattern, all exact
 	Faulty   int    `json:"faulty"`   // frames that the board flagged
 	Dropped  uint64 `json:"dropped"`  // frames that the board lost whole
+
+	Reconnects  uint64 `json:"reconnects"`
+	UnknownGaps int    `json:"unknown_gaps"` // reconnects to a board that was reset
+
 	// Elapsed is wall time, from connecting to the last frame.
 	Elapsed time.Duration `json:"elapsed_ns"`
 	Gbps    float64       `json:"gbps"`
@@ -46,46 +61,73 @@ type Result struct {
 
 // Run returns a result once it has connected, even with an error.
 func Run(ctx context.Context, o Options) (result *Result, err error) {
-	if o.Link == "" || o.Provider == "nic" {
-		return nil, errors.New("this build has only provider soft, over a simulated link: run fpgactl sim, and give its socket to --link")
-	}
 	defer func() {
 		if errors.Is(err, context.Canceled) {
 			err = context.Cause(ctx)
 		}
 	}()
-	link, err := soft.DialSocket(ctx, o.Link)
-	if err != nil {
+	config := host.Config{
+		Stream: o.Stream, Slots: o.Slots, SlotSize: o.SlotSize, Reconnect: o.Reconnect,
+		Logger: slog.New(slog.NewTextHandler(o.Log, nil)),
+	}
+	var hangUp func()
+	if config.Provider, hangUp, err = o.provider(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { _ = link.Close() }()
-	output, err := files.Create(o.Output)
-	if err != nil {
+	defer hangUp()
+	r := receiver{Options: o}
+	if o.GPU != nil {
+		if r.gpu, err = gpu.Open(*o.GPU); err != nil {
+			return nil, err
+		}
+		defer func() { _ = r.gpu.Close() }()
+		config.Memory = r.gpu.Memory(gpu.Config{Staged: o.Staged})
+	}
+	if r.output, err = files.Create(o.Output); err != nil {
 		return nil, err
 	}
-	defer func() { err = cmp.Or(err, output.Close()) }()
-	provider, err := soft.New(link, soft.Config{IP: hostAddress(o.Board)})
-	if err != nil {
-		return nil, err
-	}
-	stream, err := host.Dial(ctx, o.Board.String(), host.Config{
-		Provider: provider, Stream: o.Stream, Logger: slog.New(slog.NewTextHandler(o.Log, nil)),
-	})
-	if err != nil {
+	defer func() { err = cmp.Or(err, r.output.Close()) }()
+	stream, err := host.Dial(ctx, o.Board.String(), config)
+	if errors.Is(err, gpu.ErrNoGPUDirect) {
+		return nil, fmt.Errorf("%w (--staged)", err)
+	} else if err != nil {
 		return nil, err
 	}
 	defer func() { _ = stream.Close() }() // the frames are in, whether or not the board confirms
 
-	o.Connected(stream.Info())
-	result = &Result{Provider: provider.Name()}
-	err = result.receive(ctx, stream, output, o)
+	info := stream.Info()
+	o.Connected(info)
+	err = r.receive(ctx, stream)
+	r.result.Provider, r.result.Device, r.result.Memory = info.Provider, info.Device, info.Memory
+	r.result.Reconnects = stream.Stats().Reconnects
 	if o.Frames == 0 && errors.Is(err, context.Canceled) {
 		err = nil
 	}
-	if err == nil && result.Faulty > 0 {
-		err = fmt.Errorf("the board flagged %d frames, which are not in the output: check the sensor and the frame size", result.Faulty)
+	if err == nil && r.result.Faulty > 0 {
+		err = fmt.Errorf("the board flagged %d frames, which are not in the output: check the sensor and the frame size", r.result.Faulty)
 	}
-	return result, err
+	return &r.result, err
+}
+
+// provider returns nil to let Dial choose.
+func (o Options) provider(ctx context.Context) (p verbs.Provider, hangUp func(), err error) {
+	switch {
+	case o.Link != "":
+		link, err := soft.DialSocket(ctx, o.Link)
+		if err != nil {
+			return nil, nil, err
+		}
+		hangUp = func() { _ = link.Close() }
+		if p, err = soft.New(link, soft.Config{IP: hostAddress(o.Board)}); err != nil {
+			hangUp()
+		}
+		return p, hangUp, err
+	case o.Provider == "nic":
+		p, err = nic.New(nic.Config{})
+	case o.Provider == "soft":
+		p, err = soft.NewUDP(soft.Config{})
+	}
+	return p, func() {}, err
 }
 
 // hostAddress returns the first address of the board's subnet that is not the board's.
@@ -105,46 +147,65 @@ func Subnet(board netip.Addr) netip.Prefix {
 	return netip.PrefixFrom(board, 24)
 }
 
-func (r *Result) receive(ctx context.Context, stream *host.Stream, output *files.Output, o Options) error {
-	began, batch := time.Now(), make([]host.Frame, 16)
-	for o.Frames == 0 || r.Frames < o.Frames {
-		if left := o.Frames - r.Frames; left > 0 {
+type receiver struct {
+	Options
+	result Result
+	output *files.Output
+	gpu    *gpu.Device
+	copied []byte // from the GPU
+}
+
+func (r *receiver) receive(ctx context.Context, stream *host.Stream) error {
+	began, batch, result := time.Now(), make([]host.Frame, 16), &r.result
+	for r.Frames == 0 || result.Frames < r.Frames {
+		if left := r.Frames - result.Frames; left > 0 {
 			batch = batch[:min(len(batch), left)]
 		}
 		n, err := stream.Receive(ctx, batch)
 		for _, f := range batch[:n] {
 			if err == nil {
-				err = r.take(f, output)
+				err = r.take(f)
 			}
 			f.Release()
 		}
 		if err != nil {
 			return err
 		}
-		r.Elapsed = time.Since(began)
-		r.Gbps = 8 * float64(r.Bytes) / float64(max(r.Elapsed, 1))
-		o.Progress(r.Frames)
-		if err := cmp.Or(output.Flush(), ctx.Err()); err != nil {
+		result.Elapsed = time.Since(began)
+		result.Gbps = 8 * float64(result.Bytes) / float64(max(result.Elapsed, 1))
+		r.Progress(result.Frames)
+		if err := cmp.Or(r.output.Flush(), ctx.Err()); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *Result) take(f host.Frame, output io.Writer) error {
-	if f.Flags&host.FlagPattern != 0 {
-		if err := pattern.Verify(f.Bytes(), pattern.FromMetadata(f.Metadata)); err != nil {
+func (r *receiver) take(f host.Frame) error {
+	data, isPattern := f.Bytes(), f.Flags&host.FlagPattern != 0
+	if r.gpu != nil && (isPattern || r.Output != "") {
+		r.copied = slices.Grow(r.copied[:0], f.Len())
+		data = r.copied[:f.Len()]
+		if _, err := r.gpu.Read(f, data); err != nil {
+			return err
+		}
+	}
+	if isPattern {
+		if err := pattern.Verify(data, pattern.FromMetadata(f.Metadata)); err != nil {
 			return fmt.Errorf("the frame with sequence number %d is wrong: %w", f.Sequence, err)
 		}
-		r.Verified++
+		r.result.Verified++
 	}
-	r.Frames++
-	r.Bytes += int64(f.Len())
-	r.Dropped += f.Dropped
+	r.result.Frames++
+	r.result.Bytes += int64(f.Len())
+	r.result.Dropped += f.Dropped
+	if f.GapUnknown {
+		r.result.UnknownGaps++
+	}
 	if !f.Good() {
-		r.Faulty++
+		r.result.Faulty++
 		return nil
 	}
-	_, err := output.Write(f.Bytes())
+	_, err := r.output.Write(data)
 	return err
 }
