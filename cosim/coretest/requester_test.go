@@ -302,8 +302,16 @@ func TestQPsSurviveAHostileLinkTogether(t *testing.T) {
 			r.QP, r.More = i%native.QPs, i < n-native.QPs && b.rand.IntN(2) == 0
 			posted[r.QP] = append(posted[r.QP], b.post(r)...)
 		}
+		// The board's ACKs and echo replies come between its packets, and pauses between all of them.
+		neighbour, empty := b.newNeighbour(), peers[0].next(roce.SendOnly, nil)
+		for len(native.Completions()) < n {
+			peers[0].transmit(empty)
+			b.pins.Inject(neighbour.ping(1, b.bytes(b.rand.IntN(64))), false)
+			b.pins.SetPause(pauseIf(b.rand.IntN(8) == 0, 8))
+			b.run(b.pins.Duration(1 + b.rand.Uint64N(300)))
+		}
 		done := make([]int, native.QPs)
-		for _, c := range b.awaitCompletions(n) {
+		for _, c := range native.Completions() {
 			require.Equal(t, []any{posted[c.QP][done[c.QP]].ID, uint8(statusSuccess)}, []any{c.ID, c.Status})
 			done[c.QP]++
 		}
