@@ -14,7 +14,8 @@
 #   private  a setting that the logic does not see
 #   amount   a counter that adds a 32-bit amount each cycle, not a pulse
 
-parameters: [CLK_HZ, DATA_W, STREAMS, USER_QPS, BUFFER_BYTES, SENSOR_FIFO_BYTES, LOANS, BASE_PORT, FRAME_BYTES, PATTERN]
+parameters: [CLK_HZ, DATA_W, STREAMS, USER_QPS, BUFFER_BYTES, SENSOR_FIFO_BYTES, LOANS, BASE_PORT, FRAME_BYTES, PATTERN,
+             CONTROL, CAPTURE, USER_REGISTERS, ALLOW_ADDRESS, ALLOW_MASK, BUILD_ID]
 
 blocks:
   - name: global
@@ -33,17 +34,33 @@ blocks:
       - {name: sensor_fifo_bytes, value: SENSOR_FIFO_BYTES, doc: "Size of each sensor's FIFO"}
       - {name: loans, value: LOANS, doc: "Slots that a host can lend to a stream"}
       - {name: base_port, value: BASE_PORT, doc: "CM port of stream 0"}
+      - {name: features, value: "CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS", fields: [{name: control, bits: 2}, {name: capture, bits: 1}, {name: user_registers, bits: 1}], doc: "The parameters of those names"}
+      - {name: build_id, value: BUILD_ID, doc: "The designer's own number for this bitstream"}
 
     settings:
       - {name: scratch, private: true, doc: "Has no effect. Use it to test the bus"}
       - {name: pcp, bits: 3, doc: "VLAN priority, and the pause bit that the core obeys"}
       - {name: liveness_ticks, bits: 20, value: 61035, doc: "Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s"}
+      - {name: set_ip_address, doc: "Unless 0, it and the next two take the place of the ports"}
+      - {name: set_netmask, doc: "The netmask that goes with set_ip_address"}
+      - {name: set_gateway, doc: "The gateway that goes with set_ip_address"}
+      - {name: set_vlan, bits: 13, fields: [{name: id, bits: 12}, {name: enable, bits: 1}], doc: "Takes the place of the vlan_id port"}
+      - {name: set_dscp, bits: 7, fields: [{name: dscp, bits: 6}, {name: enable, bits: 1}], doc: "Takes the place of the traffic class that a host asked for"}
+      - {name: clear_marks, bits: 1, doc: "While 1, the high-water marks and the first error are held at 0"}
+      - {name: allow0_address, value: ALLOW_ADDRESS, doc: "The allow-list: who may connect, and write over UDP"}
+      - {name: allow0_mask, value: ALLOW_MASK, doc: "0 leaves the entry unused. With all unused, anyone may"}
+      - {name: allow1_address, doc: "As allow0_address"}
+      - {name: allow1_mask, doc: "As allow0_mask"}
+      - {name: allow2_address, doc: "As allow0_address"}
+      - {name: allow2_mask, doc: "As allow0_mask"}
+      - {name: allow3_address, doc: "As allow0_address"}
+      - {name: allow3_mask, doc: "As allow0_mask"}
 
     status:
       - {name: mac_address, bits: 48, doc: "As written: 02:00:c6:12:00:02 is 0x0200c6120002"}
       - {name: ip_address, doc: "As written: 198.18.0.2 is 0xc6120002"}
-      - {name: netmask, doc: "The netmask port"}
-      - {name: gateway, doc: "The gateway port"}
+      - {name: netmask, doc: "The netmask in force"}
+      - {name: gateway, doc: "The gateway in force"}
       - {name: vlan_id, bits: 12, doc: "The VLAN, or 0 for none"}
       - {name: serial_number, bits: 64, doc: "The board's serial number"}
       - {name: link_up, bits: 1, doc: "The MAC reports a link"}
@@ -51,6 +68,18 @@ blocks:
       - {name: error_status, bits: 8, doc: "Completion status of the latest transport error"}
       - {name: error_qp, bits: 8, doc: "Index of the QP that had that error, streams first"}
       - {name: error_psn, bits: 24, doc: "That QP's oldest unacknowledged PSN"}
+      - {name: first_error_status, bits: 8, doc: "As error_status, for the first error since reset or clear_marks. 0 if there was none"}
+      - {name: first_error_qp, bits: 8, doc: "As error_qp, for that error"}
+      - {name: first_error_psn, bits: 24, doc: "As error_psn, for that error"}
+      - {name: first_error_uptime, doc: "The uptime at that error"}
+      - {name: uptime, doc: "Time since reset, in units of 1.048576 ms"}
+      - {name: nanoseconds, doc: "Nanoseconds since reset, modulo 2³²"}
+      - {name: refused_vlan, bits: 13, fields: [{name: id, bits: 12}, {name: valid, bits: 1}], doc: "The VLAN of the last frame dropped for it. 0 is untagged"}
+      - {name: cm_received, bits: 8, doc: "Attribute of the last CM message received: 0x10 REQ, MRA, REJ, REP, RTU, DREQ, 0x16 DREP. 0 if none"}
+      - {name: cm_sent, bits: 8, doc: "The same for the last one sent"}
+      - {name: cm_reject_reason, bits: 8, doc: "Reason in the last REJ sent"}
+      - {name: buffer_high, doc: "High-water mark of the send buffer, in bytes"}
+      - {name: rx_buffer_high, doc: "High-water mark of the narrow path's receive buffer, in bytes"}
 
     counters:
       - {name: rx_frames, doc: "Ethernet frames received"}
@@ -93,6 +122,13 @@ blocks:
       - {name: cm_disconnects, doc: "Connections ended"}
       - {name: cm_retries, doc: "CM messages sent again"}
       - {name: qp_errors, doc: "Transport errors that stopped a QP"}
+      - {name: rx_drop_control, doc: "Dropped: a control request that was damaged, was for another board, or came while one was running"}
+      - {name: control_replies, doc: "Control requests answered"}
+      - {name: control_writes, doc: "Those that wrote"}
+      - {name: control_refusals, doc: "Those that were refused"}
+      - {name: arp_conflicts, doc: "ARP packets in which another device claimed the core's address"}
+      - {name: paused_cycles, doc: "Cycles for which the MAC asked the core to pause"}
+      - {name: link_losses, doc: "Times that the link went down"}
 
   - name: stream
     base: 0x2000
@@ -116,6 +152,11 @@ blocks:
       - {name: connected, bits: 1, doc: "A host owns the stream"}
       - {name: epoch, doc: "The number that the host chose for the connection"}
       - {name: loans, bits: 16, doc: "Unused loans held"}
+      - {name: owner, doc: "IP address of the host that owns the stream, or 0"}
+      - {name: stall, bits: 3, doc: "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source"}
+      - {name: stallable, bits: 1, doc: "The sensor_stallable port"}
+      - {name: sensor_cycles, doc: "Cycles of the sensor's clock in steps of 16, modulo 2³²"}
+      - {name: fifo_high, doc: "High-water mark of the sensor's FIFO, in bytes"}
 
     counters:
       - {name: frames_in, amount: true, doc: "Frames from the source"}

@@ -4,6 +4,7 @@
 rtl/lib/sluice_async_fifo.sv
 rtl/lib/sluice_delay.sv
 rtl/lib/sluice_fifo.sv
+rtl/lib/sluice_high_water.sv
 rtl/lib/sluice_keep_count.sv
 rtl/lib/sluice_lookup.sv
 rtl/lib/sluice_ram.sv
@@ -12,6 +13,7 @@ rtl/lib/sluice_sync.sv
 rtl/lib/sluice_table.sv
 rtl/lib/sluice_timebase.sv
 rtl/net/sluice_net_pkg.sv
+rtl/net/sluice_allow_list.sv
 rtl/net/sluice_arp.sv
 rtl/net/sluice_framer.sv
 rtl/net/sluice_header.sv
@@ -59,12 +61,20 @@ rtl/stream/sluice_session.sv
 rtl/stream/sluice_source.sv
 rtl/stream/sluice_splitter.sv
 rtl/stream/sluice_stream.sv
+rtl/control/sluice_control_pkg.sv
 rtl/control/sluice_regbus_pkg.sv
 rtl/control/sluice_regs_pkg.sv
+rtl/control/sluice_axil_master.sv
 rtl/control/sluice_axil_slave.sv
+rtl/control/sluice_capture.sv
+rtl/control/sluice_capture_ring.sv
 rtl/control/sluice_control.sv
+rtl/control/sluice_control_engine.sv
+rtl/control/sluice_control_parser.sv
 rtl/control/sluice_counters.sv
+rtl/control/sluice_regbus_switch.sv
 rtl/control/sluice_regs_decode.sv
+rtl/control/sluice_status.sv
 rtl/sluice_endpoint.sv
 rtl/sluice_user_port.sv
 rtl/sluice_parameter_check.sv

@@ -53,7 +53,7 @@ func TestWritesObeyStrobesAndBadAccessesFail(t *testing.T) {
 
 		assert.ErrorIs(t, b.pins.Write(regs.Magic, 0), rig.ErrBus)
 		assert.ErrorIs(t, b.pins.Write(regs.RxFrames, 0), rig.ErrBus)
-		for _, address := range []uint16{0x7ffc, 0x8000, regs.Stream(1, regs.StreamFramesIn)} {
+		for _, address := range []uint16{0x1ffc, 0xfffc, regs.Stream(1, regs.StreamFramesIn)} {
 			_, err := b.pins.Read(address)
 			assert.ErrorIs(t, err, rig.ErrBus, "%#x", address)
 		}

@@ -101,7 +101,7 @@ func TestAPayloadCapIsRoundedDownToAPowerOfTwo(t *testing.T) {
 		for n, test := range []struct{ mtu, limit, want int }{
 			{4096, 0, 4096}, {4096, 4095, 2048}, {4096, 256, 256}, {4096, 511, 256}, {1024, 1 << 20, 1024}, {512, 512, 512},
 		} {
-			l.open(0, test.mtu, wire.Request{Slots: 1, PayloadCap: uint32(test.limit), Epoch: uint32(n + 7), Features: 0xffffffff})
+			l.open(0, test.mtu, wire.Request{Slots: 1, PayloadCap: uint32(test.limit), Epoch: uint32(n + 7), Features: 0xfffffffe})
 			assert.Equal(t, wire.Reply{
 				Epoch: uint32(n + 7), PayloadSize: uint32(test.want), MaxLoans: 512, FrameSize: 1920 * 1080,
 				Flags: wire.ReplyStallable, Serial: b.Board().Identity().Serial, Streams: 1,

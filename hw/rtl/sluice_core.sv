@@ -13,6 +13,12 @@ module sluice_core #(
     parameter  int           PATTERN           = 0,
     parameter  int           BASE_PORT         = 18600,
     parameter  int           MIN_FRAME_BYTES   = 60,
+    parameter  int           CONTROL           = 2,
+    parameter  int           CAPTURE           = 1,
+    parameter  int           USER_REGISTERS    = 1,
+    parameter  logic [31:0]  ALLOW_ADDRESS     = '0,
+    parameter  logic [31:0]  ALLOW_MASK        = '0,
+    parameter  logic [31:0]  BUILD_ID          = '0,
     parameter  longint       COUNT_FROM        = 0,
     localparam int           LANE_W            = sluice_stream_pkg::widest_sensor(SENSOR_W),
     localparam int           USER_LANES        = USER_QPS > 0 ? USER_QPS : 1
@@ -118,7 +124,25 @@ module sluice_core #(
     output logic                        s_axil_rvalid,
     input  logic                        s_axil_rready,
     output logic [31:0]                 s_axil_rdata,
-    output logic [1:0]                  s_axil_rresp
+    output logic [1:0]                  s_axil_rresp,
+
+    output logic                        m_axil_awvalid,
+    input  logic                        m_axil_awready,
+    output logic [14:0]                 m_axil_awaddr,
+    output logic                        m_axil_wvalid,
+    input  logic                        m_axil_wready,
+    output logic [31:0]                 m_axil_wdata,
+    output logic [3:0]                  m_axil_wstrb,
+    input  logic                        m_axil_bvalid,
+    output logic                        m_axil_bready,
+    input  logic [1:0]                  m_axil_bresp,
+    output logic                        m_axil_arvalid,
+    input  logic                        m_axil_arready,
+    output logic [14:0]                 m_axil_araddr,
+    input  logic                        m_axil_rvalid,
+    output logic                        m_axil_rready,
+    input  logic [31:0]                 m_axil_rdata,
+    input  logic [1:0]                  m_axil_rresp
 );
   import sluice_native_pkg::*;
 
@@ -130,46 +154,52 @@ module sluice_core #(
   sluice_parameter_check #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .SENSOR_W(SENSOR_W), .LOANS(LOANS), .FRAME_BYTES(FRAME_BYTES),
-      .PATTERN(PATTERN), .BASE_PORT(BASE_PORT), .MIN_FRAME_BYTES(MIN_FRAME_BYTES)
+      .PATTERN(PATTERN), .BASE_PORT(BASE_PORT), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .CONTROL(CONTROL),
+      .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS)
   ) parameter_check ();
 
-  // Time, and the state of the link.
-  logic tick, user_time, link_up, paused, blocked;
+  logic tick, user_time;
   logic [63:0] uptime, frame_time;
-  logic [8:0] pause;
 
   sluice_timebase #(.CLK_HZ(CLK_HZ)) timebase (.clk, .rst, .boost(tick_boost), .tick, .nanoseconds(uptime));
-  sluice_sync #(.WIDTH(10)) link_sync (.clk, .d({mac_link_up, mac_pause}), .q({link_up, pause}));
+  always_ff @(posedge clk) {user_time, frame_time} <= {time_valid, time_valid ? time_ns : uptime};
 
-  // Registers.
+  // Registers and instruments.
   sluice_regs_pkg::settings_t settings;
   sluice_regs_pkg::status_t status;
-  sluice_regs_pkg::counts_t counts;
+  sluice_regs_pkg::counts_t counts, endpoint_counts;
   sluice_regs_pkg::stream_settings_t [STREAMS-1:0] stream_settings;
   sluice_regs_pkg::stream_status_t [STREAMS-1:0] stream_status;
   sluice_regs_pkg::stream_counts_t [STREAMS-1:0] stream_counts;
   sluice_transport_pkg::error_t error;
+  sluice_cm_pkg::cm_history_t cm_history;
+  sluice_net_pkg::identity_t identity;
+  sluice_net_pkg::narrow_t narrow_word;
+  sluice_net_pkg::narrow_tx_t control_tx;
+  sluice_net_pkg::tap_t taps[2];
+  logic [DATA_W-1:0] tap_data[2];
+  logic blocked, link_fell, control_valid, control_granted, allowed;
+  logic [$clog2(PAGES):0] pages_in_use;
+  logic [15:0] rx_buffer_bytes;
+  logic [12:0] refused_vlan;
 
-  always_ff @(posedge clk) begin
-    {user_time, frame_time} <= {time_valid, time_valid ? time_ns : uptime};
-    paused <= pause[8] || pause[4'(settings.pcp)];
-    blocked <= paused || !link_up;
+  always_comb begin
+    counts = endpoint_counts;
+    {counts.paused_cycles, counts.link_losses} = {status.paused, link_fell};
   end
 
-  assign status = '{
-      mac_address: mac_address, ip_address: ip_address, netmask: netmask, gateway: gateway, vlan_id: vlan_id,
-      serial_number: serial_number, link_up: link_up, paused: paused,
-      error_status: 8'(error.status), error_qp: error.qp, error_psn: error.psn
-  };
+  sluice_status gauges (.uptime(uptime[51:0]), .new_error(endpoint_counts.qp_errors), .buffer_pages(17'(pages_in_use)), .*);
 
   sluice_control #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
-      .PATTERN(PATTERN), .COUNT_FROM(COUNT_FROM)
-  ) control (.*);
+      .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS),
+      .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .COUNT_FROM(COUNT_FROM)
+  ) control (.uptime(uptime[47:0]), .*);
 
   // The endpoint. Its clients are the streams and then the user, and its QPs are in the same order.
-  logic [QPS-1:0] listen, busy, heard, posted;
+  logic [QPS-1:0] listen, busy, heard, posted, room, rnr_wait;
+  sluice_net_pkg::ip_t [QPS-1:0] peers;
   logic [QPS-1:0][$clog2(PAGES)-1:0] spare;
   event_t notice;
   receive_t receive;
@@ -184,15 +214,22 @@ module sluice_core #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .BASE_PORT(BASE_PORT),
       .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .FIRST_MSN(COUNT_FROM[23:0])
   ) endpoint (
-      .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .identity({mac_address, ip_address, vlan_id}), .pcp(settings.pcp),
-      .wr_valid(request_valid), .wr_ready(request_ready), .wr_qp(request_qp), .wr(request), .*
+      .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .pcp(settings.pcp), .dscp(settings.set_dscp),
+      .allow_list({
+        settings.allow3_address, settings.allow3_mask, settings.allow2_address, settings.allow2_mask,
+        settings.allow1_address, settings.allow1_mask, settings.allow0_address, settings.allow0_mask
+      }),
+      .wr_valid(request_valid), .wr_ready(request_ready), .wr_qp(request_qp), .wr(request), .counts(endpoint_counts), .*
   );
 
   for (genvar i = 0; i < STREAMS; i++) begin : g_stream
     localparam int WIDTH = sluice_stream_pkg::sensor_width(SENSOR_W, i);
 
     sluice_stream_pkg::counts_t own;
+    sluice_stream_pkg::stall_e stall;
+    logic connected;
 
+    assign {stream_status[i].connected, stream_status[i].owner, stream_status[i].stall} = {connected, connected ? peers[i] : 32'd0, stall};
     assign {listen[i], posted[i], request_qp[i]} = {2'b11, QP_W'(i)};
     assign stream_counts[i] = '{
         frames_in: own.frames_in, bytes_in: own.bytes_in, frames_delivered: own.frames_delivered,
@@ -215,9 +252,11 @@ module sluice_core #(
         }),
         .sensor_connected(sensor_connected[i]), .sensor_dropping(sensor_dropping[i]),
         .clk, .rst, .tick, .time_ns(frame_time), .user_time, .serial_number, .liveness_ticks(settings.liveness_ticks),
-        .pattern(stream_settings[i].pattern), .frame_bytes(stream_settings[i].frame_bytes),
+        .clear_mark(settings.clear_marks), .set_pattern(stream_settings[i].pattern), .set_frame_bytes(stream_settings[i].frame_bytes),
         .pattern_width(stream_settings[i].pattern_width), .pattern_height(stream_settings[i].pattern_height),
-        .connected(stream_status[i].connected), .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),
+        .connected, .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),
+        .stall, .stallable(stream_status[i].stallable), .sensor_cycles(stream_status[i].sensor_cycles),
+        .high_water(stream_status[i].fifo_high), .blocked, .rnr_wait(rnr_wait[i]), .buffer_room(room[i]),
         .busy(busy[i]), .notice, .command(command[i]), .command_ready(command_ready[i]), .heard(heard[i]),
         .wr_valid(request_valid[i]), .wr_ready(request_ready[i]), .wr(request[i]),
         .payload_valid(payload_valid[i]), .payload_ready(payload_ready[i]), .payload(payload[i]), .receive, .completion
@@ -258,7 +297,8 @@ module sluice_core #(
     assign {user_notice, user_receive, user_completion, conn_heard, conn_cmd_ready, wr_ready, wr_space, payload_tready} = '0;
   end
 
-  // A stream posts one packet at a time, and the arbiter takes that only when there is room.
+  // A stream posts one packet at a time, and the arbiter takes that only when there is room. Only the
+  // streams' QPs have status registers.
   logic unused;
-  assign unused = ^spare[STREAMS-1:0];
+  assign unused = ^{spare[STREAMS-1:0], peers, room, rnr_wait};
 endmodule

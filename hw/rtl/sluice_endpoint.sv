@@ -24,6 +24,8 @@ module sluice_endpoint
     input  logic [23:0]                       entropy,
     input  identity_t                         identity,
     input  logic [2:0]                        pcp,
+    input  logic [6:0]                        dscp,  // in place of each connection's, if bit 6 is set
+    input  subnet_t [3:0]                     allow_list,
     input  logic                              blocked,  // paused, or no link
     output logic                              mac_tx_tvalid,
     input  logic                              mac_tx_tready,
@@ -54,18 +56,32 @@ module sluice_endpoint
     input  logic [QPS-1:0]                    posted,
     output receive_t                          receive,
     output completion_t                       completion,
+    // The control protocol's place on the narrow path.
+    output logic                              control_valid,
+    output narrow_t                           narrow_word,
+    output logic                              allowed,
+    input  narrow_tx_t                        control_tx,
+    output logic                              control_granted,
     // Instruments.
+    output tap_t                              taps[2],  // received, then sent
+    output logic [DATA_W-1:0]                 tap_data[2],
+    output ip_t [QPS-1:0]                     peers,
+    output logic [QPS-1:0]                    room,
+    output logic [QPS-1:0]                    rnr_wait,
+    output logic [$clog2(PAGES):0]            pages_in_use,
+    output logic [15:0]                       rx_buffer_bytes,
+    output logic [12:0]                       refused_vlan,
+    output cm_history_t                       cm_history,
     output sluice_regs_pkg::counts_t          counts,
     output error_t                            error
 );
-  logic [3:0] narrow_waiting, narrow_ready, narrow_valid;
-  narrow_t narrow_word;
-  narrow_tx_t [TO_CM:0] narrow_clients;
-  logic [TO_CM:0] narrow_granted;
+  narrow_clients_t narrow_waiting, narrow_ready, narrow_valid;
+  narrow_tx_t [TO_CONTROL:0] narrow_clients;
+  logic [TO_CONTROL:0] narrow_granted;
 
   logic ack_valid, response_valid, response_ready, request_valid, request_ready, fetch_start, fetch, fetch_done;
   ack_t ack;
-  route_t route;
+  route_t route, marked_route;
   response_t response;
   request_t request;
   psn_t request_psn;
@@ -82,30 +98,44 @@ module sluice_endpoint
   requester_counts_t requester_counts;
   responder_counts_t responder_counts;
   cm_counts_t cm_counts;
-  logic foreign_arp, bad_ping, frame_sent, new_error;
+  logic foreign_arp, arp_conflict, bad_ping, frame_sent, new_error;
   logic [6:0] bytes_sent;
 
   sluice_receiver #(.DATA_W(DATA_W)) receiver (
       .mac_clk(mac_rx_clk), .mac_valid(mac_rx_tvalid), .mac_data(mac_rx_tdata), .mac_keep(mac_rx_tkeep),
-      .mac_last(mac_rx_tlast), .mac_error(mac_rx_tuser), .counts(rx), .*
+      .mac_last(mac_rx_tlast), .mac_error(mac_rx_tuser), .tap(taps[0]), .tap_data(tap_data[0]),
+      .buffer_bytes(rx_buffer_bytes), .counts(rx), .*
   );
+
+  sluice_allow_list guard (.clk, .entries(allow_list), .word(narrow_word), .allowed);
+
+  assign {control_valid, control_granted} = {narrow_valid[TO_CONTROL], narrow_granted[2'(TO_CONTROL)]};
+  assign {narrow_ready[TO_CONTROL], narrow_clients[2'(TO_CONTROL)]} = {1'b1, control_tx};
 
   sluice_arp arp (
       .clk, .rst, .our_mac(identity.mac), .our_ip(identity.ip),
       .s_ready(narrow_ready[TO_ARP]), .s_valid(narrow_valid[TO_ARP]), .s_word(narrow_word),
-      .tx(narrow_clients[TO_ARP]), .granted(narrow_granted[TO_ARP]), .foreign(foreign_arp)
+      .tx(narrow_clients[2'(TO_ARP)]), .granted(narrow_granted[2'(TO_ARP)]), .foreign(foreign_arp), .conflict(arp_conflict)
   );
 
   sluice_ping ping (
       .clk, .rst, .s_waiting(narrow_waiting[TO_PING]),
       .s_ready(narrow_ready[TO_PING]), .s_valid(narrow_valid[TO_PING]), .s_word(narrow_word),
-      .tx(narrow_clients[TO_PING]), .granted(narrow_granted[TO_PING]), .dropped(bad_ping)
+      .tx(narrow_clients[2'(TO_PING)]), .granted(narrow_granted[2'(TO_PING)]), .dropped(bad_ping)
   );
 
   sluice_cm #(.CLIENTS(CLIENTS), .QPS(QPS), .BASE_PORT(BASE_PORT)) cm (
       .our_mac(identity.mac), .s_ready(narrow_ready[TO_CM]), .s_valid(narrow_valid[TO_CM]), .s_word(narrow_word),
-      .tx(narrow_clients[TO_CM]), .granted(narrow_granted[TO_CM]), .idle(idle & ~busy), .counts(cm_counts), .*
+      .tx(narrow_clients[2'(TO_CM)]), .granted(narrow_granted[2'(TO_CM)]), .idle(idle & ~busy), .s_allowed(allowed),
+      .history(cm_history), .counts(cm_counts), .*
   );
+
+  always_ff @(posedge clk) for (int i = 0; i < QPS; i++) if (open && open_qp == QP_W'(i)) peers[i] <= open_path.ip;
+
+  always_comb begin
+    marked_route = route;
+    if (dscp[6]) marked_route.tos = {dscp[5:0], 2'b00};
+  end
 
   sluice_transport #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .FIRST_MSN(FIRST_MSN)
@@ -113,10 +143,10 @@ module sluice_endpoint
       .paused(blocked), .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*
   );
 
-  sluice_transmitter #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .NARROW_CLIENTS(int'(TO_CM) + 1)) transmitter (
+  sluice_transmitter #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .NARROW_CLIENTS(int'(TO_CONTROL) + 1)) transmitter (
       .payload_start(fetch_start), .payload_fetch(fetch), .payload_done(fetch_done), .payload_data(fetch_data),
       .mac_valid(mac_tx_tvalid), .mac_ready(mac_tx_tready), .mac_data(mac_tx_tdata), .mac_keep(mac_tx_tkeep),
-      .mac_last(mac_tx_tlast), .*
+      .mac_last(mac_tx_tlast), .route(marked_route), .sealed(taps[1]), .sealed_data(tap_data[1]), .*
   );
 
   always_ff @(posedge clk) begin
@@ -125,8 +155,8 @@ module sluice_endpoint
         rx_drop_truncated: rx.truncated, rx_drop_vlan: rx.vlan, rx_drop_address: rx.address, rx_drop_protocol: rx.protocol,
         rx_drop_checksum: rx.checksum, rx_drop_icrc: rx.icrc, rx_drop_header: rx.header, rx_drop_opcode: rx.opcode,
         rx_drop_arp: foreign_arp, rx_drop_icmp: bad_ping, rx_drop_mad: cm_counts.dropped,
-        arp_replies: narrow_clients[TO_ARP].send, ping_replies: narrow_clients[TO_PING].send,
-        tx_frames: frame_sent, tx_bytes: 32'(bytes_sent), qp_errors: new_error,
+        arp_replies: narrow_clients[2'(TO_ARP)].send, ping_replies: narrow_clients[2'(TO_PING)].send,
+        tx_frames: frame_sent, tx_bytes: 32'(bytes_sent), qp_errors: new_error, arp_conflicts: arp_conflict,
 
         rx_acks: requester_counts.rx_acks, rx_naks: requester_counts.rx_naks, rx_rnr_naks: requester_counts.rx_rnr_naks,
         rx_drop_ack_qp: requester_counts.rx_drop_ack_qp, rx_drop_ack_psn: requester_counts.rx_drop_ack_psn,
@@ -138,11 +168,11 @@ module sluice_endpoint
         tx_naks: responder_counts.tx_naks, tx_rnr_naks: responder_counts.tx_rnr_naks,
 
         cm_requests: cm_counts.requests, cm_rejects: cm_counts.rejects, cm_connects: cm_counts.connects,
-        cm_disconnects: cm_counts.disconnects, cm_retries: cm_counts.retries
+        cm_disconnects: cm_counts.disconnects, cm_retries: cm_counts.retries, default: '0
     };
   end
 
   // Only ping must have the transmit buffer before it takes a packet.
   logic unused;
-  assign unused = ^{narrow_waiting[TO_ARP], narrow_waiting[TO_CM], narrow_waiting[TO_RESPONDER]};
+  assign unused = ^{narrow_waiting[TO_ARP], narrow_waiting[TO_CM], narrow_waiting[TO_CONTROL], narrow_waiting[TO_RESPONDER]};
 endmodule

@@ -11,7 +11,10 @@ module sluice_parameter_check #(
     parameter int           FRAME_BYTES       = 0,
     parameter int           PATTERN           = 0,
     parameter int           BASE_PORT         = 18600,
-    parameter int           MIN_FRAME_BYTES   = 60
+    parameter int           MIN_FRAME_BYTES   = 60,
+    parameter int           CONTROL           = 2,
+    parameter int           CAPTURE           = 1,
+    parameter int           USER_REGISTERS    = 1
 ) ();
   localparam int QPS = STREAMS + USER_QPS;
   localparam int RESERVED = QPS * (sluice_transport_pkg::RESERVE_PAGES + 1) * sluice_transport_pkg::PAGE_BYTES;
@@ -58,5 +61,14 @@ module sluice_parameter_check #(
   end
   if (MIN_FRAME_BYTES < 60 || MIN_FRAME_BYTES > 64) begin : g_min_frame_bytes
     $error("MIN_FRAME_BYTES is %0d: use 60 to 64", MIN_FRAME_BYTES);
+  end
+  if (CONTROL < 0 || CONTROL > 2) begin : g_control
+    $error("CONTROL is %0d: use 0 for none, 1 for read-only or 2", CONTROL);
+  end
+  if (CAPTURE < 0 || CAPTURE > 1) begin : g_capture
+    $error("CAPTURE is %0d: use 0 or 1", CAPTURE);
+  end
+  if (USER_REGISTERS < 0 || USER_REGISTERS > 1) begin : g_user_registers
+    $error("USER_REGISTERS is %0d: use 0 or 1", USER_REGISTERS);
   end
 endmodule

@@ -3,6 +3,7 @@ sim/sluice_mac_tx_model.sv
 sim/sluice_mac_rx_model.sv
 sim/sluice_sensor_model.sv
 sim/sluice_axil_model.sv
+sim/sluice_user_registers_model.sv
 sim/sluice_conn_model.sv
 sim/sluice_verbs_model.sv
 sim/sluice_sim.sv

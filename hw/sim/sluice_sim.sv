@@ -110,6 +110,15 @@ module sluice_sim
       .rvalid(s_axil_rvalid), .rready(s_axil_rready), .rdata(s_axil_rdata), .rresp(s_axil_rresp)
   );
 
+  logic m_axil_awvalid, m_axil_awready, m_axil_wvalid, m_axil_wready, m_axil_bvalid, m_axil_bready;
+  logic m_axil_arvalid, m_axil_arready, m_axil_rvalid, m_axil_rready;
+  logic [14:0] m_axil_awaddr, m_axil_araddr;
+  logic [31:0] m_axil_wdata, m_axil_rdata;
+  logic [3:0] m_axil_wstrb;
+  logic [1:0] m_axil_bresp, m_axil_rresp;
+
+  sluice_user_registers_model user_registers (.*);
+
   logic [QPS-1:0] conn_listen, conn_heard;
   logic conn_event_valid, conn_event_last, conn_cmd_valid, conn_cmd_ready, conn_cmd_last;
   logic [2:0] conn_event_kind, conn_cmd_kind;

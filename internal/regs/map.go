@@ -14,13 +14,29 @@ const (
 	SensorFIFOBytes   = 0x001c // Size of each sensor's FIFO
 	Loans             = 0x0020 // Slots that a host can lend to a stream
 	BasePort          = 0x0024 // CM port of stream 0
+	Features          = 0x0028 // The parameters of those names
+	BuildID           = 0x002c // The designer's own number for this bitstream
 	Scratch           = 0x0200 // Has no effect. Use it to test the bus
 	PCP               = 0x0204 // VLAN priority, and the pause bit that the core obeys
 	LivenessTicks     = 0x0208 // Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s
+	SetIPAddress      = 0x020c // Unless 0, it and the next two take the place of the ports
+	SetNetmask        = 0x0210 // The netmask that goes with set_ip_address
+	SetGateway        = 0x0214 // The gateway that goes with set_ip_address
+	SetVLAN           = 0x0218 // Takes the place of the vlan_id port
+	SetDscp           = 0x021c // Takes the place of the traffic class that a host asked for
+	ClearMarks        = 0x0220 // While 1, the high-water marks and the first error are held at 0
+	Allow0Address     = 0x0224 // The allow-list: who may connect, and write over UDP
+	Allow0Mask        = 0x0228 // 0 leaves the entry unused. With all unused, anyone may
+	Allow1Address     = 0x022c // As allow0_address
+	Allow1Mask        = 0x0230 // As allow0_mask
+	Allow2Address     = 0x0234 // As allow0_address
+	Allow2Mask        = 0x0238 // As allow0_mask
+	Allow3Address     = 0x023c // As allow0_address
+	Allow3Mask        = 0x0240 // As allow0_mask
 	MACAddress        = 0x0400 // As written: 02:00:c6:12:00:02 is 0x0200c6120002
 	IPAddress         = 0x0408 // As written: 198.18.0.2 is 0xc6120002
-	Netmask           = 0x040c // The netmask port
-	Gateway           = 0x0410 // The gateway port
+	Netmask           = 0x040c // The netmask in force
+	Gateway           = 0x0410 // The gateway in force
 	VLANID            = 0x0414 // The VLAN, or 0 for none
 	SerialNumber      = 0x0418 // The board's serial number
 	LinkUp            = 0x0420 // The MAC reports a link
@@ -28,6 +44,18 @@ const (
 	ErrorStatus       = 0x0428 // Completion status of the latest transport error
 	ErrorQP           = 0x042c // Index of the QP that had that error, streams first
 	ErrorPSN          = 0x0430 // That QP's oldest unacknowledged PSN
+	FirstErrorStatus  = 0x0434 // As error_status, for the first error since reset or clear_marks. 0 if there was none
+	FirstErrorQP      = 0x0438 // As error_qp, for that error
+	FirstErrorPSN     = 0x043c // As error_psn, for that error
+	FirstErrorUptime  = 0x0440 // The uptime at that error
+	Uptime            = 0x0444 // Time since reset, in units of 1.048576 ms
+	Nanoseconds       = 0x0448 // Nanoseconds since reset, modulo 2³²
+	RefusedVLAN       = 0x044c // The VLAN of the last frame dropped for it. 0 is untagged
+	CMReceived        = 0x0450 // Attribute of the last CM message received: 0x10 REQ, MRA, REJ, REP, RTU, DREQ, 0x16 DREP. 0 if none
+	CMSent            = 0x0454 // The same for the last one sent
+	CMRejectReason    = 0x0458 // Reason in the last REJ sent
+	BufferHigh        = 0x045c // High-water mark of the send buffer, in bytes
+	RxBufferHigh      = 0x0460 // High-water mark of the narrow path's receive buffer, in bytes
 	RxFrames          = 0x0800 // Ethernet frames received
 	RxRoce            = 0x0808 // RoCE packets for the core whose ICRC passed
 	RxDropMAC         = 0x0810 // Dropped: the MAC flagged the frame as bad
@@ -68,6 +96,13 @@ const (
 	CMDisconnects     = 0x0928 // Connections ended
 	CMRetries         = 0x0930 // CM messages sent again
 	QPErrors          = 0x0938 // Transport errors that stopped a QP
+	RxDropControl     = 0x0940 // Dropped: a control request that was damaged, was for another board, or came while one was running
+	ControlReplies    = 0x0948 // Control requests answered
+	ControlWrites     = 0x0950 // Those that wrote
+	ControlRefusals   = 0x0958 // Those that were refused
+	ARPConflicts      = 0x0960 // ARP packets in which another device claimed the core's address
+	PausedCycles      = 0x0968 // Cycles for which the MAC asked the core to pause
+	LinkLosses        = 0x0970 // Times that the link went down
 )
 
 // MagicValue is what Magic reads as.
@@ -87,13 +122,29 @@ var globalRegisters = []Register{
 	{"sensor_fifo_bytes", SensorFIFOBytes, 32, Constant, "Size of each sensor's FIFO", nil},
 	{"loans", Loans, 32, Constant, "Slots that a host can lend to a stream", nil},
 	{"base_port", BasePort, 32, Constant, "CM port of stream 0", nil},
+	{"features", Features, 32, Constant, "The parameters of those names", []Field{{"control", 0, 2}, {"capture", 2, 1}, {"user_registers", 3, 1}}},
+	{"build_id", BuildID, 32, Constant, "The designer's own number for this bitstream", nil},
 	{"scratch", Scratch, 32, Setting, "Has no effect. Use it to test the bus", nil},
 	{"pcp", PCP, 3, Setting, "VLAN priority, and the pause bit that the core obeys", nil},
 	{"liveness_ticks", LivenessTicks, 20, Setting, "Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s", nil},
+	{"set_ip_address", SetIPAddress, 32, Setting, "Unless 0, it and the next two take the place of the ports", nil},
+	{"set_netmask", SetNetmask, 32, Setting, "The netmask that goes with set_ip_address", nil},
+	{"set_gateway", SetGateway, 32, Setting, "The gateway that goes with set_ip_address", nil},
+	{"set_vlan", SetVLAN, 13, Setting, "Takes the place of the vlan_id port", []Field{{"id", 0, 12}, {"enable", 12, 1}}},
+	{"set_dscp", SetDscp, 7, Setting, "Takes the place of the traffic class that a host asked for", []Field{{"dscp", 0, 6}, {"enable", 6, 1}}},
+	{"clear_marks", ClearMarks, 1, Setting, "While 1, the high-water marks and the first error are held at 0", nil},
+	{"allow0_address", Allow0Address, 32, Setting, "The allow-list: who may connect, and write over UDP", nil},
+	{"allow0_mask", Allow0Mask, 32, Setting, "0 leaves the entry unused. With all unused, anyone may", nil},
+	{"allow1_address", Allow1Address, 32, Setting, "As allow0_address", nil},
+	{"allow1_mask", Allow1Mask, 32, Setting, "As allow0_mask", nil},
+	{"allow2_address", Allow2Address, 32, Setting, "As allow0_address", nil},
+	{"allow2_mask", Allow2Mask, 32, Setting, "As allow0_mask", nil},
+	{"allow3_address", Allow3Address, 32, Setting, "As allow0_address", nil},
+	{"allow3_mask", Allow3Mask, 32, Setting, "As allow0_mask", nil},
 	{"mac_address", MACAddress, 48, Status, "As written: 02:00:c6:12:00:02 is 0x0200c6120002", nil},
 	{"ip_address", IPAddress, 32, Status, "As written: 198.18.0.2 is 0xc6120002", nil},
-	{"netmask", Netmask, 32, Status, "The netmask port", nil},
-	{"gateway", Gateway, 32, Status, "The gateway port", nil},
+	{"netmask", Netmask, 32, Status, "The netmask in force", nil},
+	{"gateway", Gateway, 32, Status, "The gateway in force", nil},
 	{"vlan_id", VLANID, 12, Status, "The VLAN, or 0 for none", nil},
 	{"serial_number", SerialNumber, 64, Status, "The board's serial number", nil},
 	{"link_up", LinkUp, 1, Status, "The MAC reports a link", nil},
@@ -101,6 +152,18 @@ var globalRegisters = []Register{
 	{"error_status", ErrorStatus, 8, Status, "Completion status of the latest transport error", nil},
 	{"error_qp", ErrorQP, 8, Status, "Index of the QP that had that error, streams first", nil},
 	{"error_psn", ErrorPSN, 24, Status, "That QP's oldest unacknowledged PSN", nil},
+	{"first_error_status", FirstErrorStatus, 8, Status, "As error_status, for the first error since reset or clear_marks. 0 if there was none", nil},
+	{"first_error_qp", FirstErrorQP, 8, Status, "As error_qp, for that error", nil},
+	{"first_error_psn", FirstErrorPSN, 24, Status, "As error_psn, for that error", nil},
+	{"first_error_uptime", FirstErrorUptime, 32, Status, "The uptime at that error", nil},
+	{"uptime", Uptime, 32, Status, "Time since reset, in units of 1.048576 ms", nil},
+	{"nanoseconds", Nanoseconds, 32, Status, "Nanoseconds since reset, modulo 2³²", nil},
+	{"refused_vlan", RefusedVLAN, 13, Status, "The VLAN of the last frame dropped for it. 0 is untagged", []Field{{"id", 0, 12}, {"valid", 12, 1}}},
+	{"cm_received", CMReceived, 8, Status, "Attribute of the last CM message received: 0x10 REQ, MRA, REJ, REP, RTU, DREQ, 0x16 DREP. 0 if none", nil},
+	{"cm_sent", CMSent, 8, Status, "The same for the last one sent", nil},
+	{"cm_reject_reason", CMRejectReason, 8, Status, "Reason in the last REJ sent", nil},
+	{"buffer_high", BufferHigh, 32, Status, "High-water mark of the send buffer, in bytes", nil},
+	{"rx_buffer_high", RxBufferHigh, 32, Status, "High-water mark of the narrow path's receive buffer, in bytes", nil},
 	{"rx_frames", RxFrames, 64, Counter, "Ethernet frames received", nil},
 	{"rx_roce", RxRoce, 64, Counter, "RoCE packets for the core whose ICRC passed", nil},
 	{"rx_drop_mac", RxDropMAC, 64, Counter, "Dropped: the MAC flagged the frame as bad", nil},
@@ -141,6 +204,13 @@ var globalRegisters = []Register{
 	{"cm_disconnects", CMDisconnects, 64, Counter, "Connections ended", nil},
 	{"cm_retries", CMRetries, 64, Counter, "CM messages sent again", nil},
 	{"qp_errors", QPErrors, 64, Counter, "Transport errors that stopped a QP", nil},
+	{"rx_drop_control", RxDropControl, 64, Counter, "Dropped: a control request that was damaged, was for another board, or came while one was running", nil},
+	{"control_replies", ControlReplies, 64, Counter, "Control requests answered", nil},
+	{"control_writes", ControlWrites, 64, Counter, "Those that wrote", nil},
+	{"control_refusals", ControlRefusals, 64, Counter, "Those that were refused", nil},
+	{"arp_conflicts", ARPConflicts, 64, Counter, "ARP packets in which another device claimed the core's address", nil},
+	{"paused_cycles", PausedCycles, 64, Counter, "Cycles for which the MAC asked the core to pause", nil},
+	{"link_losses", LinkLosses, 64, Counter, "Times that the link went down", nil},
 }
 
 // Addresses in the first stream block.
@@ -152,6 +222,11 @@ const (
 	StreamConnected        = 0x2100 // A host owns the stream
 	StreamEpoch            = 0x2104 // The number that the host chose for the connection
 	StreamLoans            = 0x2108 // Unused loans held
+	StreamOwner            = 0x210c // IP address of the host that owns the stream, or 0
+	StreamStall            = 0x2110 // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source
+	StreamStallable        = 0x2114 // The sensor_stallable port
+	StreamSensorCycles     = 0x2118 // Cycles of the sensor's clock in steps of 16, modulo 2³²
+	StreamFIFOHigh         = 0x211c // High-water mark of the sensor's FIFO, in bytes
 	StreamFramesIn         = 0x2200 // Frames from the source
 	StreamBytesIn          = 0x2208 // Bytes from the source
 	StreamFramesDelivered  = 0x2210 // Frames delivered whole, with the record acknowledged
@@ -177,6 +252,11 @@ var streamRegisters = []Register{
 	{"connected", StreamConnected, 1, Status, "A host owns the stream", nil},
 	{"epoch", StreamEpoch, 32, Status, "The number that the host chose for the connection", nil},
 	{"loans", StreamLoans, 16, Status, "Unused loans held", nil},
+	{"owner", StreamOwner, 32, Status, "IP address of the host that owns the stream, or 0", nil},
+	{"stall", StreamStall, 3, Status, "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source", nil},
+	{"stallable", StreamStallable, 1, Status, "The sensor_stallable port", nil},
+	{"sensor_cycles", StreamSensorCycles, 32, Status, "Cycles of the sensor's clock in steps of 16, modulo 2³²", nil},
+	{"fifo_high", StreamFIFOHigh, 32, Status, "High-water mark of the sensor's FIFO, in bytes", nil},
 	{"frames_in", StreamFramesIn, 64, Counter, "Frames from the source", nil},
 	{"bytes_in", StreamBytesIn, 64, Counter, "Bytes from the source", nil},
 	{"frames_delivered", StreamFramesDelivered, 64, Counter, "Frames delivered whole, with the record acknowledged", nil},

@@ -19,6 +19,7 @@ module sluice_cm
     output logic               s_ready,
     input  logic               s_valid,
     input  narrow_t            s_word,
+    input  logic               s_allowed,
     output narrow_tx_t         tx,
     input  logic               granted,
     input  logic [QPS-1:0]     listen,
@@ -34,6 +35,7 @@ module sluice_cm
     input  logic [QPS-1:0]     accepted,
     input  logic [QPS-1:0]     failed,
     input  status_e            cause[QPS],
+    output cm_history_t        history,
     output cm_counts_t         counts
 );
   logic received_valid, received_done, outgoing_valid, outgoing_done, malformed;
@@ -49,6 +51,13 @@ module sluice_cm
     for (int i = 0; i < QPS; i++) in_use[i] = qp_state[i] != QP_CLOSED;
     counts = engine_counts;
     counts.dropped = engine_counts.dropped || malformed;
+  end
+
+  always_ff @(posedge clk) begin
+    if (received_done) history.received <= {CM_ATTRIBUTES[1:0], received.kind};
+    if (outgoing_done) history.sent <= {CM_ATTRIBUTES[1:0], outgoing.kind};
+    if (outgoing_done && outgoing.kind == REJ) history.reason <= outgoing.reason;
+    if (rst) history <= '0;
   end
 
   sluice_cm_parser #(.QPS(QPS), .BASE_PORT(BASE_PORT)) parser (

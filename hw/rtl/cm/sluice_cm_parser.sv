@@ -13,6 +13,7 @@ module sluice_cm_parser
     output logic        s_ready,
     input  logic        s_valid,
     input  narrow_t     s_word,
+    input  logic        s_allowed,
     output logic        m_valid,
     input  logic        m_done,
     output received_t   m_message,
@@ -26,7 +27,7 @@ module sluice_cm_parser
   localparam logic [15:0] TCP_PORT_SPACE = 16'h0106;
 
   logic [31:0] data;
-  logic well_formed, ours, is_rc, mtu_known, is_ipv4;
+  logic well_formed, ours, is_rc, mtu_known, is_ipv4, allowed;
   logic [15:0] port;
   received_t m;
 
@@ -55,7 +56,7 @@ module sluice_cm_parser
           m.kind <= message_e'(data[18:16]);
           if (data[31:19] != CM_ATTRIBUTES || data[18:16] > DREP) well_formed <= 1'b0;
         end
-        BODY: m.envelope.peer_id <= data;
+        BODY: {m.envelope.peer_id, allowed} <= {data, s_allowed};
         BODY + 1: m.envelope.own_id <= m.kind == REQ ? '0 : data;
         BODY + 2: {m.third_word, ours} <= {data[31:8], data == 0};
         BODY + 3: {ours, port} <= {ours && data[31:16] == TCP_PORT_SPACE, data[15:0] - 16'(BASE_PORT)};
@@ -74,8 +75,11 @@ module sluice_cm_parser
       if (s_word.last) {m_valid, dropped} <= {well_formed, !well_formed};
     end
     m.qp <= port[7:0];
-    m.refusal <= !ours || port >= 16'(QPS) ? REASON_SERVICE
+    m.refusal <= !allowed ? REASON_NOT_ALLOWED : !ours || port >= 16'(QPS) ? REASON_SERVICE
                : !is_rc ? REASON_TRANSPORT : !mtu_known ? REASON_MTU : !is_ipv4 ? REASON_CONSUMER : NO_REASON;
     if (m_done || rst) m_valid <= 1'b0;
   end
+
+  logic unused;
+  assign unused = ^s_word.vlan;
 endmodule

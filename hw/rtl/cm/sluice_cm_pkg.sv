@@ -15,6 +15,7 @@ package sluice_cm_pkg;
     REASON_NO_RESOURCES = 5'd3,
     REASON_SERVICE = 5'd8,
     REASON_TRANSPORT = 5'd9,
+    REASON_NOT_ALLOWED = 5'd12,  // "invalid GID"
     REASON_MTU = 5'd26,
     REASON_CONSUMER = 5'd28
   } reason_e;
@@ -57,6 +58,13 @@ package sluice_cm_pkg;
     sluice_roce_pkg::qpn_t peer_qpn;
     sluice_roce_pkg::psn_t psn;
   } outgoing_t;
+
+  // The attributes of the last messages, and the reason in the last REJ sent.
+  typedef struct packed {
+    logic [4:0] received;
+    logic [4:0] sent;
+    logic [4:0] reason;
+  } cm_history_t;
 
   // Pulses, named after their counters.
   typedef struct packed {

@@ -30,7 +30,7 @@ module sluice_cm_writer
   assign done = write && held_index == 7'(WORDS - 1);
   assign tx = '{
       request: valid, write: write, index: 9'(held_index), data: is_private ? swap_bytes(private_word) : word, send: done,
-      reply: '{kind: FRAME_ROCE, mac: message.envelope.mac, ip: message.envelope.ip, bytes: 11'(MAD_PAYLOAD_BYTES)}
+      reply: '{kind: FRAME_ROCE, mac: message.envelope.mac, ip: message.envelope.ip, bytes: 11'(MAD_PAYLOAD_BYTES), default: '0}
   };
 
   // What follows the two communication IDs. Every REJ and MRA is about a REQ, which is code 0.

@@ -38,6 +38,7 @@ module sluice_axil_slave (
 
   always_ff @(posedge clk) begin
     request.valid <= start_write || start_read;
+    request.remote <= 1'b0;
     if (start_write || start_read) begin
       busy            <= 1'b1;
       request.write   <= start_write;

@@ -1,8 +1,12 @@
-// The core's registers and counters, on AXI4-Lite. hw/registers.yaml describes them.
-// A setting changes before its write is answered. Every member of counts and stream_counts is
-// taken in every cycle. One access at a time, every four cycles. Reading a counter takes
-// longer: up to five more, and one for each counter in the core.
-module sluice_control #(
+// The register bus. AXI4-Lite and the UDP control protocol are its masters, and the core's registers
+// (hw/registers.yaml), the capture rings and the user's registers its slaves.
+// A setting changes before its write is answered. One access at a time, about every seven cycles.
+// Reading a counter takes longer: up to five more, and one for each counter in the core.
+module sluice_control
+  import sluice_net_pkg::*;
+  import sluice_regs_pkg::*;
+  import sluice_regbus_pkg::*;
+#(
     parameter int     CLK_HZ            = 322265625,
     parameter int     DATA_W            = 512,
     parameter int     STREAMS           = 4,
@@ -12,52 +16,137 @@ module sluice_control #(
     parameter int     LOANS             = 512,
     parameter int     BASE_PORT         = 18600,
     parameter int     FRAME_BYTES       = 2073600,
-    parameter int     PATTERN           = 0,  // a bit for each stream
+    parameter int     PATTERN           = 0,
+    parameter int     CONTROL           = 2,
+    parameter int     CAPTURE           = 1,
+    parameter int     USER_REGISTERS    = 1,
+    parameter int     ALLOW_ADDRESS     = 0,
+    parameter int     ALLOW_MASK        = 0,
+    parameter int     BUILD_ID          = 0,
     parameter longint COUNT_FROM        = 0
 ) (
-    input  logic        clk,
-    input  logic        rst,
-    input  logic        s_axil_awvalid,
-    output logic        s_axil_awready,
-    input  logic [15:0] s_axil_awaddr,
-    input  logic        s_axil_wvalid,
-    output logic        s_axil_wready,
-    input  logic [31:0] s_axil_wdata,
-    input  logic [3:0]  s_axil_wstrb,
-    output logic        s_axil_bvalid,
-    input  logic        s_axil_bready,
-    output logic [1:0]  s_axil_bresp,
-    input  logic        s_axil_arvalid,
-    output logic        s_axil_arready,
-    input  logic [15:0] s_axil_araddr,
-    output logic        s_axil_rvalid,
-    input  logic        s_axil_rready,
-    output logic [31:0] s_axil_rdata,
-    output logic [1:0]  s_axil_rresp,
+    input  logic                           clk,
+    input  logic                           rst,
+    input  logic                           tick,
+    input  logic [47:0]                    uptime,
 
-    output sluice_regs_pkg::settings_t                      settings,
-    input  sluice_regs_pkg::status_t                        status,
-    input  sluice_regs_pkg::counts_t                        counts,
-    output sluice_regs_pkg::stream_settings_t [STREAMS-1:0] stream_settings,
-    input  sluice_regs_pkg::stream_status_t   [STREAMS-1:0] stream_status,
-    input  sluice_regs_pkg::stream_counts_t   [STREAMS-1:0] stream_counts
+    input  logic                           s_axil_awvalid,
+    output logic                           s_axil_awready,
+    input  logic [15:0]                    s_axil_awaddr,
+    input  logic                           s_axil_wvalid,
+    output logic                           s_axil_wready,
+    input  logic [31:0]                    s_axil_wdata,
+    input  logic [3:0]                     s_axil_wstrb,
+    output logic                           s_axil_bvalid,
+    input  logic                           s_axil_bready,
+    output logic [1:0]                     s_axil_bresp,
+    input  logic                           s_axil_arvalid,
+    output logic                           s_axil_arready,
+    input  logic [15:0]                    s_axil_araddr,
+    output logic                           s_axil_rvalid,
+    input  logic                           s_axil_rready,
+    output logic [31:0]                    s_axil_rdata,
+    output logic [1:0]                     s_axil_rresp,
+
+    output logic                           m_axil_awvalid,
+    input  logic                           m_axil_awready,
+    output logic [14:0]                    m_axil_awaddr,
+    output logic                           m_axil_wvalid,
+    input  logic                           m_axil_wready,
+    output logic [31:0]                    m_axil_wdata,
+    output logic [3:0]                     m_axil_wstrb,
+    input  logic                           m_axil_bvalid,
+    output logic                           m_axil_bready,
+    input  logic [1:0]                     m_axil_bresp,
+    output logic                           m_axil_arvalid,
+    input  logic                           m_axil_arready,
+    output logic [14:0]                    m_axil_araddr,
+    input  logic                           m_axil_rvalid,
+    output logic                           m_axil_rready,
+    input  logic [31:0]                    m_axil_rdata,
+    input  logic [1:0]                     m_axil_rresp,
+
+    input  logic                           control_valid,
+    input  narrow_t                        narrow_word,
+    input  logic                           allowed,
+    output narrow_tx_t                     control_tx,
+    input  logic                           control_granted,
+    input  tap_t                           taps[2],
+    input  logic [DATA_W-1:0]              tap_data[2],
+
+    output settings_t                      settings,
+    input  status_t                        status,
+    input  counts_t                        counts,  // less those of the control protocol
+    output stream_settings_t [STREAMS-1:0] stream_settings,
+    input  stream_status_t   [STREAMS-1:0] stream_status,
+    input  stream_counts_t   [STREAMS-1:0] stream_counts
 );
-  sluice_regbus_pkg::request_t  request;
-  sluice_regbus_pkg::response_t response;
+  request_t [1:0] requests;
+  response_t [1:0] responses;
+  request_t registers_request, capture_request, user_request;
+  response_t registers_response, capture_response, user_response;
+  logic dropped, wrote, refused;
+  counts_t all_counts;
 
-  sluice_axil_slave axil (.*);
+  always_comb begin
+    all_counts = counts;
+    {all_counts.control_replies, all_counts.control_writes} = {control_tx.send, wrote};
+    {all_counts.control_refusals, all_counts.rx_drop_control} = {refused, dropped};
+  end
+
+  sluice_axil_slave axil (.request(requests[0]), .response(responses[0]), .*);
+
+  sluice_regbus_switch switch (.s_request(requests), .s_response(responses), .*);
 
   sluice_regs_decode #(
-      .CLK_HZ(CLK_HZ),
-      .DATA_W(DATA_W),
-      .STREAMS(STREAMS),
-      .USER_QPS(USER_QPS),
-      .BUFFER_BYTES(BUFFER_BYTES),
-      .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES),
-      .LOANS(LOANS),
-      .BASE_PORT(BASE_PORT),
-      .FRAME_BYTES(FRAME_BYTES),
-      .PATTERN(PATTERN),
-      .COUNT_FROM(COUNT_FROM)
-  ) registers (.*);
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
+      .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
+      .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS),
+      .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .COUNT_FROM(COUNT_FROM)
+  ) registers (.request(registers_request), .response(registers_response), .counts(all_counts), .*);
+
+  if (CONTROL != 0) begin : g_control
+    logic [STREAMS-1:0] owned;
+    ip_t [STREAMS-1:0] owners;
+    logic valid, done;
+    sluice_control_pkg::datagram_t datagram;
+    logic [7:0] body_index;
+    logic [31:0] body_word;
+
+    always_comb for (int i = 0; i < STREAMS; i++) {owned[i], owners[i]} = {stream_status[i].connected, stream_status[i].owner};
+
+    sluice_control_parser #(.STREAMS(STREAMS)) parser (
+        .serial_number(status.serial_number), .s_valid(control_valid), .s_word(narrow_word), .s_allowed(allowed),
+        .m_valid(valid), .m_done(done), .m_request(datagram), .*
+    );
+    sluice_control_engine #(.WRITABLE(CONTROL == 2)) engine (
+        .entropy(uptime[15:0]), .serial_number(status.serial_number), .our_vlan(status.vlan_id),
+        .s_valid(valid), .s_done(done), .s_request(datagram), .request(requests[1]), .response(responses[1]),
+        .tx(control_tx), .granted(control_granted), .*
+    );
+  end else begin : g_no_control
+    logic unused;
+    assign unused = ^{narrow_word, allowed, control_granted, responses[1]};
+    assign dropped = control_valid && narrow_word.last;
+    assign {requests[1], control_tx, wrote, refused} = '0;
+  end
+
+  if (CAPTURE != 0) begin : g_capture
+    sluice_capture #(.DATA_W(DATA_W)) capture (.now(uptime), .request(capture_request), .response(capture_response), .*);
+  end else begin : g_no_capture
+    logic unused;
+    assign unused = ^{tick, uptime, taps[0], taps[1], tap_data[0], tap_data[1], capture_request};
+    assign capture_response = '{valid: capture_request.valid, error: 1'b1, data: '0};
+  end
+
+  if (USER_REGISTERS != 0) begin : g_user
+    sluice_axil_master user_axil (.request(user_request), .response(user_response), .*);
+  end else begin : g_no_user
+    logic unused;
+    assign unused = ^{user_request, m_axil_awready, m_axil_wready, m_axil_bvalid, m_axil_bresp, m_axil_arready,
+                      m_axil_rvalid, m_axil_rdata, m_axil_rresp};
+    assign user_response = '{valid: user_request.valid, error: 1'b1, data: '0};
+    assign {m_axil_awvalid, m_axil_awaddr, m_axil_wvalid, m_axil_wdata, m_axil_wstrb, m_axil_bready} = '0;
+    assign {m_axil_arvalid, m_axil_araddr, m_axil_rready} = '0;
+  end
 endmodule

@@ -4,8 +4,8 @@
 // The sweep visits one counter a cycle, and carries its progress into a total in RAM.
 //
 // A read waits for the sweep's next visit, so it sees every earlier event, and takes at most five
-// cycles more than there are counters. But the high word of the counter whose low word was just
-// read comes at once, from that same visit.
+// cycles more than there are counters. But the high word of the counter whose low word the same
+// reader just read comes at once, from that same visit.
 module sluice_counters #(
     parameter int     PULSES     = 4,  // counters 0 and up
     parameter int     AMOUNTS    = 4,  // counters PULSES and up
@@ -18,7 +18,8 @@ module sluice_counters #(
     input  logic [PULSES-1:0]        pulses,
     input  logic [AMOUNTS-1:0][31:0] amounts,
     input  logic                     read,        // for one cycle
-    input  logic [INDEX_W-1:0]       read_index,  // held, like read_high, until word_valid
+    input  logic                     reader,      // this and the next two are held until word_valid
+    input  logic [INDEX_W-1:0]       read_index,
     input  logic                     read_high,
     output logic                     word_valid,  // for one cycle
     output logic [31:0]              word
@@ -80,19 +81,21 @@ module sluice_counters #(
     totals[store_index] <= new_total;
   end
 
-  logic waiting, latched, hit;
+  logic waiting, hit;
+  logic [1:0] latched;
   logic [3:0] wanted;  // follows the visit to read_index through the stages
-  logic [INDEX_W-1:0] latched_index;
-  logic [63:0] total;
+  logic [1:0][INDEX_W-1:0] latched_index;
+  logic [1:0][31:0] high;
+  logic [31:0] low;
 
-  assign hit  = read_high && latched && latched_index == read_index;
-  assign word = read_high ? total[63:32] : total[31:0];
+  assign hit  = read_high && latched[reader] && latched_index[reader] == read_index;
+  assign word = read_high ? high[reader] : low;
 
   always_ff @(posedge clk) begin
     wanted <= {wanted[2:0], waiting && fetch_index == read_index};
     if (fetch_index == read_index) waiting <= 1'b0;
-    if (read) {waiting, latched, latched_index} <= {!hit, !read_high, read_index};
-    if (wanted[3]) total <= new_total;
+    if (read) {waiting, latched[reader], latched_index[reader]} <= {!hit, !read_high, read_index};
+    if (wanted[3]) {high[reader], low} <= new_total;
     word_valid <= wanted[3] || (read && hit);
     if (rst) {waiting, latched, wanted, word_valid} <= '0;
   end

@@ -1,9 +1,10 @@
 // The register bus, which carries one access at a time. The master raises request.valid for one
 // cycle and holds the other members until the slave raises response.valid, also for one cycle.
-// Every request is answered, one cycle later at the earliest.
+// Every request is answered.
 package sluice_regbus_pkg;
   typedef struct packed {
     logic        valid;
+    logic        remote;   // from the control protocol, not AXI4-Lite
     logic        write;
     logic [15:0] address;  // in bytes, a multiple of 4
     logic [31:0] data;

@@ -13,6 +13,12 @@ module sluice_regs_decode #(
     parameter int BASE_PORT = 1,
     parameter int FRAME_BYTES = 1,
     parameter int PATTERN = 1,
+    parameter int CONTROL = 1,
+    parameter int CAPTURE = 1,
+    parameter int USER_REGISTERS = 1,
+    parameter int ALLOW_ADDRESS = 1,
+    parameter int ALLOW_MASK = 1,
+    parameter int BUILD_ID = 1,
     parameter longint COUNT_FROM = 0
 ) (
     input  logic clk,
@@ -28,7 +34,7 @@ module sluice_regs_decode #(
 );
   // Counters are numbered block by block: first all those of pulses, then all those of amounts.
   localparam int GLOBAL_PULSES_AT = 0;
-  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 39;
+  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 46;
   localparam int PULSES = STREAM_PULSES_AT + 10 * STREAMS;
   localparam int GLOBAL_AMOUNTS_AT = 0;
   localparam int STREAM_AMOUNTS_AT = GLOBAL_AMOUNTS_AT + 1;
@@ -38,7 +44,7 @@ module sluice_regs_decode #(
   logic [PULSES-1:0] pulses;
   logic [AMOUNTS-1:0][31:0] amounts;
 
-  assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:39]} = counts;
+  assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:46]} = counts;
   for (genvar n = 0; n < STREAMS; n++) begin : g_stream
     assign {amounts[STREAM_AMOUNTS_AT+3*n+:3], pulses[STREAM_PULSES_AT+10*n+:10]} = stream_counts[n];
   end
@@ -63,6 +69,82 @@ module sluice_regs_decode #(
             if (request.strobe[1]) settings.liveness_ticks[15:8] <= request.data[15:8];
             if (request.strobe[2]) settings.liveness_ticks[19:16] <= request.data[19:16];
           end
+          'h20c: begin
+            if (request.strobe[0]) settings.set_ip_address[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.set_ip_address[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.set_ip_address[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.set_ip_address[31:24] <= request.data[31:24];
+          end
+          'h210: begin
+            if (request.strobe[0]) settings.set_netmask[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.set_netmask[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.set_netmask[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.set_netmask[31:24] <= request.data[31:24];
+          end
+          'h214: begin
+            if (request.strobe[0]) settings.set_gateway[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.set_gateway[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.set_gateway[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.set_gateway[31:24] <= request.data[31:24];
+          end
+          'h218: begin
+            if (request.strobe[0]) settings.set_vlan[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.set_vlan[12:8] <= request.data[12:8];
+          end
+          'h21c: begin
+            if (request.strobe[0]) settings.set_dscp <= request.data[6:0];
+          end
+          'h220: begin
+            if (request.strobe[0]) settings.clear_marks <= request.data[0];
+          end
+          'h224: begin
+            if (request.strobe[0]) settings.allow0_address[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow0_address[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow0_address[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow0_address[31:24] <= request.data[31:24];
+          end
+          'h228: begin
+            if (request.strobe[0]) settings.allow0_mask[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow0_mask[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow0_mask[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow0_mask[31:24] <= request.data[31:24];
+          end
+          'h22c: begin
+            if (request.strobe[0]) settings.allow1_address[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow1_address[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow1_address[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow1_address[31:24] <= request.data[31:24];
+          end
+          'h230: begin
+            if (request.strobe[0]) settings.allow1_mask[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow1_mask[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow1_mask[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow1_mask[31:24] <= request.data[31:24];
+          end
+          'h234: begin
+            if (request.strobe[0]) settings.allow2_address[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow2_address[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow2_address[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow2_address[31:24] <= request.data[31:24];
+          end
+          'h238: begin
+            if (request.strobe[0]) settings.allow2_mask[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow2_mask[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow2_mask[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow2_mask[31:24] <= request.data[31:24];
+          end
+          'h23c: begin
+            if (request.strobe[0]) settings.allow3_address[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow3_address[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow3_address[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow3_address[31:24] <= request.data[31:24];
+          end
+          'h240: begin
+            if (request.strobe[0]) settings.allow3_mask[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.allow3_mask[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.allow3_mask[23:16] <= request.data[23:16];
+            if (request.strobe[3]) settings.allow3_mask[31:24] <= request.data[31:24];
+          end
           default: ;
         endcase
       end
@@ -71,6 +153,20 @@ module sluice_regs_decode #(
       scratch <= 32'd0;
       settings.pcp <= 3'd0;
       settings.liveness_ticks <= 20'd61035;
+      settings.set_ip_address <= 32'd0;
+      settings.set_netmask <= 32'd0;
+      settings.set_gateway <= 32'd0;
+      settings.set_vlan <= 13'd0;
+      settings.set_dscp <= 7'd0;
+      settings.clear_marks <= 1'd0;
+      settings.allow0_address <= 32'(ALLOW_ADDRESS);
+      settings.allow0_mask <= 32'(ALLOW_MASK);
+      settings.allow1_address <= 32'd0;
+      settings.allow1_mask <= 32'd0;
+      settings.allow2_address <= 32'd0;
+      settings.allow2_mask <= 32'd0;
+      settings.allow3_address <= 32'd0;
+      settings.allow3_mask <= 32'd0;
     end
   end
 
@@ -130,9 +226,25 @@ module sluice_regs_decode #(
           'h01c: {kind, word} <= {READ_ONLY, 32'(32'(SENSOR_FIFO_BYTES))};
           'h020: {kind, word} <= {READ_ONLY, 32'(32'(LOANS))};
           'h024: {kind, word} <= {READ_ONLY, 32'(32'(BASE_PORT))};
+          'h028: {kind, word} <= {READ_ONLY, 32'(32'(CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS))};
+          'h02c: {kind, word} <= {READ_ONLY, 32'(32'(BUILD_ID))};
           'h200: {kind, word} <= {SETTING, 32'(scratch)};
           'h204: {kind, word} <= {SETTING, 32'(settings.pcp)};
           'h208: {kind, word} <= {SETTING, 32'(settings.liveness_ticks)};
+          'h20c: {kind, word} <= {SETTING, 32'(settings.set_ip_address)};
+          'h210: {kind, word} <= {SETTING, 32'(settings.set_netmask)};
+          'h214: {kind, word} <= {SETTING, 32'(settings.set_gateway)};
+          'h218: {kind, word} <= {SETTING, 32'(settings.set_vlan)};
+          'h21c: {kind, word} <= {SETTING, 32'(settings.set_dscp)};
+          'h220: {kind, word} <= {SETTING, 32'(settings.clear_marks)};
+          'h224: {kind, word} <= {SETTING, 32'(settings.allow0_address)};
+          'h228: {kind, word} <= {SETTING, 32'(settings.allow0_mask)};
+          'h22c: {kind, word} <= {SETTING, 32'(settings.allow1_address)};
+          'h230: {kind, word} <= {SETTING, 32'(settings.allow1_mask)};
+          'h234: {kind, word} <= {SETTING, 32'(settings.allow2_address)};
+          'h238: {kind, word} <= {SETTING, 32'(settings.allow2_mask)};
+          'h23c: {kind, word} <= {SETTING, 32'(settings.allow3_address)};
+          'h240: {kind, word} <= {SETTING, 32'(settings.allow3_mask)};
           'h400: {kind, word} <= {READ_ONLY, 32'(status.mac_address[31:0])};
           'h404: {kind, word} <= {READ_ONLY, 32'(status.mac_address[47:32])};
           'h408: {kind, word} <= {READ_ONLY, 32'(status.ip_address)};
@@ -146,6 +258,18 @@ module sluice_regs_decode #(
           'h428: {kind, word} <= {READ_ONLY, 32'(status.error_status)};
           'h42c: {kind, word} <= {READ_ONLY, 32'(status.error_qp)};
           'h430: {kind, word} <= {READ_ONLY, 32'(status.error_psn)};
+          'h434: {kind, word} <= {READ_ONLY, 32'(status.first_error_status)};
+          'h438: {kind, word} <= {READ_ONLY, 32'(status.first_error_qp)};
+          'h43c: {kind, word} <= {READ_ONLY, 32'(status.first_error_psn)};
+          'h440: {kind, word} <= {READ_ONLY, 32'(status.first_error_uptime)};
+          'h444: {kind, word} <= {READ_ONLY, 32'(status.uptime)};
+          'h448: {kind, word} <= {READ_ONLY, 32'(status.nanoseconds)};
+          'h44c: {kind, word} <= {READ_ONLY, 32'(status.refused_vlan)};
+          'h450: {kind, word} <= {READ_ONLY, 32'(status.cm_received)};
+          'h454: {kind, word} <= {READ_ONLY, 32'(status.cm_sent)};
+          'h458: {kind, word} <= {READ_ONLY, 32'(status.cm_reject_reason)};
+          'h45c: {kind, word} <= {READ_ONLY, 32'(status.buffer_high)};
+          'h460: {kind, word} <= {READ_ONLY, 32'(status.rx_buffer_high)};
           'h800, 'h804: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 0)};
           'h808, 'h80c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 1)};
           'h810, 'h814: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 2)};
@@ -186,6 +310,13 @@ module sluice_regs_decode #(
           'h928, 'h92c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 36)};
           'h930, 'h934: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 37)};
           'h938, 'h93c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 38)};
+          'h940, 'h944: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 39)};
+          'h948, 'h94c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 40)};
+          'h950, 'h954: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 41)};
+          'h958, 'h95c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 42)};
+          'h960, 'h964: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 43)};
+          'h968, 'h96c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 44)};
+          'h970, 'h974: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 45)};
           default: ;
         endcase
       end
@@ -198,6 +329,11 @@ module sluice_regs_decode #(
           'h100: {kind, word} <= {READ_ONLY, 32'(stream_status[n].connected)};
           'h104: {kind, word} <= {READ_ONLY, 32'(stream_status[n].epoch)};
           'h108: {kind, word} <= {READ_ONLY, 32'(stream_status[n].loans)};
+          'h10c: {kind, word} <= {READ_ONLY, 32'(stream_status[n].owner)};
+          'h110: {kind, word} <= {READ_ONLY, 32'(stream_status[n].stall)};
+          'h114: {kind, word} <= {READ_ONLY, 32'(stream_status[n].stallable)};
+          'h118: {kind, word} <= {READ_ONLY, 32'(stream_status[n].sensor_cycles)};
+          'h11c: {kind, word} <= {READ_ONLY, 32'(stream_status[n].fifo_high)};
           'h200, 'h204: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 3 * n + 0)};
           'h208, 'h20c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 3 * n + 1)};
           'h210, 'h214: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 0)};
@@ -223,7 +359,7 @@ module sluice_regs_decode #(
 
   sluice_counters #(.PULSES(PULSES), .AMOUNTS(AMOUNTS), .COUNT_FROM(COUNT_FROM)) counters (
       .clk, .rst, .pulses, .amounts,
-      .read(decoded && read_counter), .read_index(index), .read_high(request.address[2]),
+      .read(decoded && read_counter), .reader(request.remote), .read_index(index), .read_high(request.address[2]),
       .word_valid(counter_valid), .word(counter_word)
   );
 

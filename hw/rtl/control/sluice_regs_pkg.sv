@@ -7,13 +7,27 @@ package sluice_regs_pkg;
   typedef struct packed {
     logic [2:0]  pcp;  // VLAN priority, and the pause bit that the core obeys
     logic [19:0] liveness_ticks;  // Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s
+    logic [31:0] set_ip_address;  // Unless 0, it and the next two take the place of the ports
+    logic [31:0] set_netmask;  // The netmask that goes with set_ip_address
+    logic [31:0] set_gateway;  // The gateway that goes with set_ip_address
+    logic [12:0] set_vlan;  // Takes the place of the vlan_id port
+    logic [6:0]  set_dscp;  // Takes the place of the traffic class that a host asked for
+    logic        clear_marks;  // While 1, the high-water marks and the first error are held at 0
+    logic [31:0] allow0_address;  // The allow-list: who may connect, and write over UDP
+    logic [31:0] allow0_mask;  // 0 leaves the entry unused. With all unused, anyone may
+    logic [31:0] allow1_address;  // As allow0_address
+    logic [31:0] allow1_mask;  // As allow0_mask
+    logic [31:0] allow2_address;  // As allow0_address
+    logic [31:0] allow2_mask;  // As allow0_mask
+    logic [31:0] allow3_address;  // As allow0_address
+    logic [31:0] allow3_mask;  // As allow0_mask
   } settings_t;
 
   typedef struct packed {
     logic [47:0] mac_address;  // As written: 02:00:c6:12:00:02 is 0x0200c6120002
     logic [31:0] ip_address;  // As written: 198.18.0.2 is 0xc6120002
-    logic [31:0] netmask;  // The netmask port
-    logic [31:0] gateway;  // The gateway port
+    logic [31:0] netmask;  // The netmask in force
+    logic [31:0] gateway;  // The gateway in force
     logic [11:0] vlan_id;  // The VLAN, or 0 for none
     logic [63:0] serial_number;  // The board's serial number
     logic        link_up;  // The MAC reports a link
@@ -21,10 +35,29 @@ package sluice_regs_pkg;
     logic [7:0]  error_status;  // Completion status of the latest transport error
     logic [7:0]  error_qp;  // Index of the QP that had that error, streams first
     logic [23:0] error_psn;  // That QP's oldest unacknowledged PSN
+    logic [7:0]  first_error_status;  // As error_status, for the first error since reset or clear_marks. 0 if there was none
+    logic [7:0]  first_error_qp;  // As error_qp, for that error
+    logic [23:0] first_error_psn;  // As error_psn, for that error
+    logic [31:0] first_error_uptime;  // The uptime at that error
+    logic [31:0] uptime;  // Time since reset, in units of 1.048576 ms
+    logic [31:0] nanoseconds;  // Nanoseconds since reset, modulo 2³²
+    logic [12:0] refused_vlan;  // The VLAN of the last frame dropped for it. 0 is untagged
+    logic [7:0]  cm_received;  // Attribute of the last CM message received: 0x10 REQ, MRA, REJ, REP, RTU, DREQ, 0x16 DREP. 0 if none
+    logic [7:0]  cm_sent;  // The same for the last one sent
+    logic [7:0]  cm_reject_reason;  // Reason in the last REJ sent
+    logic [31:0] buffer_high;  // High-water mark of the send buffer, in bytes
+    logic [31:0] rx_buffer_high;  // High-water mark of the narrow path's receive buffer, in bytes
   } status_t;
 
   typedef struct packed {
     logic [31:0] tx_bytes;  // Bytes in those frames
+    logic        link_losses;  // Times that the link went down
+    logic        paused_cycles;  // Cycles for which the MAC asked the core to pause
+    logic        arp_conflicts;  // ARP packets in which another device claimed the core's address
+    logic        control_refusals;  // Those that were refused
+    logic        control_writes;  // Those that wrote
+    logic        control_replies;  // Control requests answered
+    logic        rx_drop_control;  // Dropped: a control request that was damaged, was for another board, or came while one was running
     logic        qp_errors;  // Transport errors that stopped a QP
     logic        cm_retries;  // CM messages sent again
     logic        cm_disconnects;  // Connections ended
@@ -77,6 +110,11 @@ package sluice_regs_pkg;
     logic        connected;  // A host owns the stream
     logic [31:0] epoch;  // The number that the host chose for the connection
     logic [15:0] loans;  // Unused loans held
+    logic [31:0] owner;  // IP address of the host that owns the stream, or 0
+    logic [2:0]  stall;  // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source
+    logic        stallable;  // The sensor_stallable port
+    logic [31:0] sensor_cycles;  // Cycles of the sensor's clock in steps of 16, modulo 2³²
+    logic [31:0] fifo_high;  // High-water mark of the sensor's FIFO, in bytes
   } stream_status_t;
 
   typedef struct packed {

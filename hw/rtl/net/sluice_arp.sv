@@ -12,7 +12,8 @@ module sluice_arp
     input  narrow_t    s_word,
     output narrow_tx_t tx,
     input  logic       granted,
-    output logic       foreign    // the packet was no request for our address
+    output logic       foreign,   // the packet was no request for our address
+    output logic       conflict   // its sender claims our address
 );
   localparam logic [31:0] ETHERNET_IPV4 = {16'd1, ETHERTYPE_IPV4};
   localparam logic [31:0] REQUEST = 32'h0604_0001, REPLY = 32'h0604_0002;
@@ -27,11 +28,12 @@ module sluice_arp
   assign answer = {ETHERNET_IPV4, REPLY, our_mac, our_ip, mac, ip, 32'd0};
   assign tx = '{
       request: answering, write: answering, index: 9'(index), data: answer[{~index, 5'd0}+:32], send: granted && index == 6,
-      reply: '{kind: FRAME_ARP, mac: mac, ip: '0, bytes: 11'(ARP_BYTES)}
+      reply: '{kind: FRAME_ARP, mac: mac, ip: '0, bytes: 11'(ARP_BYTES), default: '0}
   };
 
   always_ff @(posedge clk) begin
     foreign <= 1'b0;
+    conflict <= s_valid && s_word.last && ip == our_ip && mac != our_mac;
     if (s_valid) begin
       case (s_word.index)
         2: well_formed <= s_word.data == ETHERNET_IPV4;
@@ -46,4 +48,7 @@ module sluice_arp
     index <= granted ? index + 1'b1 : '0;
     if (tx.send || rst) answering <= 1'b0;
   end
+
+  logic unused;
+  assign unused = ^s_word.vlan;
 endmodule

@@ -10,8 +10,8 @@ module sluice_framer
 ) (
     input  logic              clk,
     input  logic              rst,
-    input  identity_t         identity,
-    input  logic              has_tag,
+    input  mac_t              our_mac,
+    input  ip_t               our_ip,
     input  logic [2:0]        pcp,
     input  logic              s_valid,
     output logic              s_ready,
@@ -45,11 +45,11 @@ module sluice_framer
 
   // The next frame waits here from just before its start until its header has been written out.
   frame_t frame;
-  logic waiting, start;
+  logic waiting, start, has_tag;
   logic [1:0] started;
 
   // The sequencer issues one beat a cycle.
-  logic busy, issue, last, narrow, has_trailer;
+  logic busy, issue, last, narrow, has_trailer, is_tagged, quiet;
   logic [3:0] index;
   distance_t header_end, payload_end;
   length_t last_byte;
@@ -68,7 +68,7 @@ module sluice_framer
 
   always_ff @(posedge clk) begin
     started <= {started[0], start};
-    if (s_ready && s_valid) {waiting, frame} <= {1'b1, s_frame};
+    if (s_ready && s_valid) {waiting, frame, has_tag} <= {1'b1, s_frame, s_frame.vlan != 0};
     if (issue) begin
       busy <= !last;
       index <= index + 4'(index != '1);
@@ -78,7 +78,7 @@ module sluice_framer
     end
     if (start) begin
       {waiting, busy, index} <= {2'b01, 4'd0};
-      {narrow, has_trailer} <= {frame.narrow, frame.kind == FRAME_ROCE};
+      {narrow, has_trailer, is_tagged, quiet} <= {frame.narrow, frame.kind == FRAME_ROCE, has_tag, frame.kind == FRAME_CONTROL};
       header_end <= distance_t'(header_bytes);
       payload_end <= distance_t'(header_bytes) + distance_t'(frame.payload_bytes);
       last_byte <= frame.packet_bytes < length_t'(has_tag ? MIN_FRAME_BYTES - 18 : MIN_FRAME_BYTES - 14)
@@ -90,7 +90,7 @@ module sluice_framer
   logic [32*HEADER_WORDS-1:0] header;
   logic [HEADER_BEATS*DATA_W-1:0] header_lanes;
 
-  sluice_header writer (.clk, .identity, .pcp, .frame, .header);
+  sluice_header writer (.clk, .our_mac, .our_ip, .pcp, .frame, .header);
 
   always_ff @(posedge clk) begin
     if (started[1]) begin
@@ -125,7 +125,7 @@ module sluice_framer
   always_ff @(posedge clk) begin
     issued <= '{
         beat: '{
-            valid: issue, last: last, bytes: 7'(last_byte[BYTE_W-1:0]) + 1'b1, index: index,
+            valid: issue, last: last, bytes: 7'(last_byte[BYTE_W-1:0]) + 1'b1, index: index, has_tag: is_tagged, quiet: quiet,
             trailer: has_trailer && trailer_start[13:BYTE_W] == 0, trailer_word: 4'(trailer_start[BYTE_W-1:2])
         },
         narrow: narrow, header_bytes: within_beat(header_end), filled_bytes: within_beat(payload_end),

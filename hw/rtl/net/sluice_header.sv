@@ -4,7 +4,8 @@ module sluice_header
   import sluice_net_pkg::*;
 (
     input  logic         clk,
-    input  identity_t    identity,
+    input  mac_t         our_mac,
+    input  ip_t          our_ip,
     input  logic [2:0]   pcp,
     input  frame_t       frame,
     output logic [639:0] header     // first byte highest
@@ -15,29 +16,29 @@ module sluice_header
 
   logic [7:0] protocol;
   logic [17:0] own_sum, peer_sum;
-  logic [18:0] class_sum;
+  ip_t source;
   logic [19:0] sum;
   logic [495:0] packet;
 
+  assign source = frame.anonymous ? '0 : our_ip;
   assign protocol = frame.kind == FRAME_ICMP ? PROTOCOL_ICMP : PROTOCOL_UDP;
 
   always_ff @(posedge clk) begin
-    own_sum <= 18'(identity.ip[31:16]) + 18'(identity.ip[15:0]) + 18'(ID) + 18'(DONT_FRAGMENT);
-    class_sum <= 19'(own_sum) + 19'({VERSION_AND_SIZE, frame.tos}) + 19'({TTL, protocol});
+    own_sum <= 18'(source[31:16]) + 18'(source[15:0]) + 18'({TTL, protocol});
     peer_sum <= 18'(frame.ip[31:16]) + 18'(frame.ip[15:0]) + 18'(frame.packet_bytes);
-    sum <= 20'(class_sum) + 20'(peer_sum);
+    sum <= 20'(own_sum) + 20'(peer_sum) + 20'(16'({VERSION_AND_SIZE, frame.tos} + ID + DONT_FRAGMENT));
   end
 
   assign packet = {
     frame.kind == FRAME_ARP ? ETHERTYPE_ARP : ETHERTYPE_IPV4,
     VERSION_AND_SIZE, frame.tos, 16'(frame.packet_bytes), ID, DONT_FRAGMENT, TTL, protocol, ~fold(sum),
-    identity.ip, frame.ip,
+    source, frame.ip,
     frame.source_port, ROCE_PORT, 16'(length_t'(frame.packet_bytes - length_t'(IP_BYTES))), 16'd0,
     frame.transport
   };
   assign header = {
-    frame.mac, identity.mac,
-    identity.vlan != 0 ? {ETHERTYPE_VLAN, pcp, 1'b0, identity.vlan, packet} : {packet, 32'd0}, 16'd0
+    frame.mac, our_mac,
+    frame.vlan != 0 ? {ETHERTYPE_VLAN, pcp, 1'b0, frame.vlan, packet} : {packet, 32'd0}, 16'd0
   };
 
   logic unused;

@@ -16,9 +16,10 @@ module sluice_narrow_rx
     input  logic              s_tagged,
     input  logic [10:0]       s_words,   // after the Ethernet header
     output logic              overflow,  // a frame was to be kept, and did not fit
-    output logic [3:0]        m_waiting, // these three by narrow_client_e
-    input  logic [3:0]        m_ready,
-    output logic [3:0]        m_valid,
+    output logic [15:0]       level,     // in bytes
+    output narrow_clients_t   m_waiting,
+    input  narrow_clients_t   m_ready,
+    output narrow_clients_t   m_valid,
     output narrow_t           m_word
 );
   localparam int LANES = DATA_W / 32;
@@ -45,6 +46,7 @@ module sluice_narrow_rx
   assign overflow = s_valid && s_last && s_keep && !fits;
 
   always_ff @(posedge clk) begin
+    level <= 16'({AW'(frame_start - oldest), $clog2(DATA_W / 8)'(0)});
     full <= AW'(write_address - oldest) >= AW'(DEPTH - 4);
     if (s_valid) begin
       spilled <= !s_last && (spilled || full);
@@ -80,7 +82,7 @@ module sluice_narrow_rx
   logic skip;
 
   assign skip = step[0] || (step[3] && packet.has_tag);
-  assign m_waiting = 4'(packet_valid) << packet.client;
+  assign m_waiting = narrow_clients_t'(packet_valid) << packet.client;
   assign finished = |m_valid && m_word.last;
 
   sluice_ram #(.data_t(logic [DATA_W-1:0]), .DEPTH(DEPTH), .LATENCY(2)) ram (
@@ -105,8 +107,9 @@ module sluice_narrow_rx
     reads <= {reads[1:0], read_t'{reading, reading && !skip, left == 0, position[LANE_W-1:0]}};
     if (reads[1].valid) word <= swap_bytes(beat[reads[1].lane]);
     if (reads[2].valid) carried <= word[15:0];
-    m_valid <= 4'(reads[2].emit) << packet.client;
-    if (reads[2].emit) m_word <= '{last: reads[2].last, index: m_word.index + 1'b1, data: {carried, word[31:16]}};
+    m_valid <= narrow_clients_t'(reads[2].emit) << packet.client;
+    if (reads[2].emit) {m_word.last, m_word.index, m_word.data} <= {reads[2].last, m_word.index + 1'b1, carried, word[31:16]};
+    else if (reads[2].valid) m_word.vlan <= m_word.index == 1 ? carried[11:0] : '0;
     if (finished) {busy, oldest} <= {1'b0, packet.next};
     if (rst) {busy, reading, oldest, m_valid} <= '0;
   end

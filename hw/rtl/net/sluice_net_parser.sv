@@ -13,6 +13,7 @@ module sluice_net_parser
     input  logic [DATA_W-1:0] s_data,
     output logic              m_valid,
     output logic              m_last,
+    output logic [6:0]        m_bytes,      // with m_last
     output logic [10:0]       m_index,      // of the beat; stops at its largest value
     output logic [DATA_W-1:0] m_data,
     // Each of these is right from the beat that holds it.
@@ -20,12 +21,13 @@ module sluice_net_parser
     output logic [15:0]       m_length,     // of the IP packet
     output ip_t               m_source,
     output logic [127:0]      m_transport,  // what follows the UDP header, first byte highest
-    output rx_verdict_e       verdict
+    output rx_verdict_e       verdict,
+    output logic [12:0]       refused_vlan  // a 1, and the VLAN of the last frame dropped for it
 );
   localparam int BYTES = DATA_W / 8;
   localparam int HEADER_BYTES = 64;
   localparam int SHORTEST = 14 + ARP_BYTES;
-  localparam int LONGEST_PING = 1500;
+  localparam int LONGEST_MESSAGE = 1500;
 
   typedef struct packed {
     logic [7:0] version_and_size;
@@ -71,7 +73,8 @@ module sluice_net_parser
 
   // Stage 2: take the tag off.
   packet_t packet;
-  logic has_tag, for_us, for_all, our_vlan, damaged, cut;
+  logic has_tag, for_us, for_all, damaged, cut;
+  logic [11:0] vlan;
   logic [17:0] frame_bytes;
 
   assign has_tag = head[415:400] == ETHERTYPE_VLAN;
@@ -80,12 +83,12 @@ module sluice_net_parser
     m_valid <= beat.valid && !rst;
     if (beat.valid) begin
       {m_last, m_index, m_data, m_tagged} <= {beat.last, index, data, has_tag};
-      {damaged, cut} <= {beat.damaged, beat.cut};
+      {m_bytes, damaged, cut} <= {beat.bytes, beat.damaged, beat.cut};
+      vlan <= has_tag ? head[395:384] : '0;
       packet <= has_tag ? head[383-:$bits(packet_t)] : head[415-:$bits(packet_t)];
       frame_bytes <= 18'(index) * 18'(BYTES) + 18'(beat.bytes);
       for_us <= head[511:464] == identity.mac;
       for_all <= &head[511:464];
-      our_vlan <= (has_tag ? head[395:384] : 12'd0) == identity.vlan;
     end
   end
 
@@ -96,7 +99,8 @@ module sluice_net_parser
   // Stage 3: every test on its own.
   typedef struct packed {
     logic damaged, cut, runt, for_us, for_all, our_vlan;
-    logic arp, ip, plain, short_of_length, our_ip, unicast_source, ping, roce, udp_length_right;
+    logic arp, ip, plain, short_of_length, our_ip, unicast_source, ping, roce, control, to_all, udp_length_right;
+    logic [11:0] vlan;
   } findings_t;
 
   findings_t found, found_later;
@@ -109,7 +113,7 @@ module sluice_net_parser
   always_ff @(posedge clk) begin
     if (m_valid && m_last) begin
       found <= '{
-          damaged: damaged, cut: cut, for_us: for_us, for_all: for_all, our_vlan: our_vlan,
+          damaged: damaged, cut: cut, for_us: for_us, for_all: for_all, our_vlan: vlan == identity.vlan, vlan: vlan,
           runt: frame_bytes < 18'(m_tagged ? SHORTEST + 4 : SHORTEST),
           arp: packet.ethertype == ETHERTYPE_ARP,
           ip: packet.ethertype == ETHERTYPE_IPV4,
@@ -118,8 +122,11 @@ module sluice_net_parser
                            || packet.ip.length < 16'(IP_BYTES + UDP_BYTES),
           our_ip: packet.ip.destination == identity.ip,
           unicast_source: packet.ip.source[31:29] != 3'b111,
-          ping: packet.ip.protocol == PROTOCOL_ICMP && packet.ip.length <= 16'(LONGEST_PING),
+          ping: packet.ip.protocol == PROTOCOL_ICMP && packet.ip.length <= 16'(LONGEST_MESSAGE),
           roce: packet.ip.protocol == PROTOCOL_UDP && packet.destination_port == ROCE_PORT,
+          control: packet.ip.protocol == PROTOCOL_UDP && packet.destination_port == CONTROL_PORT
+                   && packet.ip.length <= 16'(LONGEST_MESSAGE) && packet.ip.length[1:0] == 0,
+          to_all: &packet.ip.destination,
           udp_length_right: packet.udp_length + 16'(IP_BYTES) == packet.ip.length
       };
       sums[0] <= 18'(halves[0]) + 18'(halves[1]) + 18'(halves[2]);
@@ -130,26 +137,39 @@ module sluice_net_parser
     sum <= 20'(sums[0]) + 20'(sums[1]) + 20'(sums[2]);
   end
 
-  // Stage 5: the first thing that is wrong.
+  // Stage 5: the first thing that is wrong. A control request to all gets past a wrong address or VLAN.
+  logic is_call;
+  logic [11:0] judged_vlan;
+  logic judging, judged;
+
+  assign is_call = found_later.ip && found_later.control && found_later.to_all;
+
+  sluice_delay #(.data_t(logic), .CYCLES(2)) until_judged (.clk, .d(m_valid && m_last), .q(judging));
+
   always_ff @(posedge clk) begin
+    {judged, judged_vlan} <= {judging, found_later.vlan};
+    if (judged && verdict == DROP_VLAN) refused_vlan <= {1'b1, judged_vlan};
+    if (rst) refused_vlan <= '0;
+
     if (found_later.cut) verdict <= DROP_OVERFLOW;
     else if (found_later.damaged) verdict <= DROP_MAC;
     else if (found_later.runt) verdict <= DROP_TRUNCATED;
-    else if (!found_later.for_us && !(found_later.for_all && found_later.arp)) verdict <= DROP_ADDRESS;
-    else if (!found_later.our_vlan) verdict <= DROP_VLAN;
+    else if (!found_later.for_us && !(found_later.for_all && (found_later.arp || is_call))) verdict <= DROP_ADDRESS;
+    else if (!found_later.our_vlan && !is_call) verdict <= DROP_VLAN;
     else if (found_later.arp) verdict <= RX_ARP;
     else if (!found_later.ip || !found_later.plain) verdict <= DROP_PROTOCOL;
     // A sum folds to all ones just when its carries are the complement of its low half.
     else if (sum[15:0] != ~16'(sum[19:16])) verdict <= DROP_CHECKSUM;
     else if (found_later.short_of_length) verdict <= DROP_TRUNCATED;
-    else if (!found_later.our_ip || !found_later.unicast_source) verdict <= DROP_ADDRESS;
+    else if (!(found_later.our_ip || is_call) || !found_later.unicast_source) verdict <= DROP_ADDRESS;
     else if (found_later.ping) verdict <= RX_ICMP;
-    else if (!found_later.roce) verdict <= DROP_PROTOCOL;
-    else verdict <= found_later.udp_length_right ? RX_ROCE : DROP_TRUNCATED;
+    else if (!found_later.roce && !found_later.control) verdict <= DROP_PROTOCOL;
+    else if (!found_later.udp_length_right) verdict <= DROP_TRUNCATED;
+    else verdict <= found_later.roce ? RX_ROCE : RX_CONTROL;
   end
 
-  // The source MAC address reaches those who answer over the narrow bus, and the ICRC makes the
-  // UDP checksum redundant.
+  // The source MAC address reaches those who answer over the narrow bus, the ICRC makes the
+  // UDP checksum redundant, and the control protocol checks its own.
   logic unused;
   assign unused = ^{head[463:416], head[399:396], head[15:0], packet.source_port, packet.udp_checksum};
 endmodule

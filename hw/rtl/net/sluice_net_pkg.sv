@@ -10,6 +10,7 @@ package sluice_net_pkg;
   localparam logic [7:0] PROTOCOL_ICMP = 8'd1;
   localparam logic [7:0] PROTOCOL_UDP = 8'd17;
   localparam logic [15:0] ROCE_PORT = 16'd4791;
+  localparam logic [15:0] CONTROL_PORT = 16'd18600;
   localparam int IP_BYTES = 20;
   localparam int UDP_BYTES = 8;
   localparam int ARP_BYTES = 28;
@@ -20,9 +21,15 @@ package sluice_net_pkg;
     logic [11:0] vlan;  // 0: untagged
   } identity_t;
 
+  typedef struct packed {
+    ip_t address;
+    ip_t mask;
+  } subnet_t;
+
   typedef enum logic [1:0] {
     FRAME_ARP,
     FRAME_ICMP,
+    FRAME_CONTROL,  // its UDP header is part of its payload
     FRAME_ROCE
   } frame_kind_e;
 
@@ -31,7 +38,9 @@ package sluice_net_pkg;
     frame_kind_e kind;
     logic narrow;  // the payload is in the narrow path's buffer, not the send buffer
     mac_t mac;
+    logic [11:0] vlan;
     ip_t ip;
+    logic anonymous;  // from 0.0.0.0
     logic [7:0] tos;
     logic [15:0] source_port;
     logic [255:0] transport;  // what follows the UDP header, first byte highest
@@ -46,6 +55,8 @@ package sluice_net_pkg;
     logic last;
     logic [6:0] bytes;  // with last
     logic [3:0] index;  // stops at 15
+    logic has_tag;
+    logic quiet;  // not to be captured
     logic trailer;  // the 4-byte trailer starts in this beat...
     logic [3:0] trailer_word;  // ...at byte 4 * trailer_word + 2
   } tx_beat_t;
@@ -59,9 +70,18 @@ package sluice_net_pkg;
     logic cut;  // with last: the clock crossing overflowed
   } rx_beat_t;
 
+  // Travels beside each beat that the capture rings see.
+  typedef struct packed {
+    logic valid;
+    logic last;
+    logic [6:0] bytes;  // with last
+    logic quiet;  // with last: not to be captured
+  } tap_t;
+
   typedef enum logic [3:0] {
     RX_ARP,
     RX_ICMP,
+    RX_CONTROL,
     RX_ROCE,
     DROP_MAC,
     DROP_OVERFLOW,
@@ -78,18 +98,23 @@ package sluice_net_pkg;
     logic last;
     logic [10:0] index;
     logic [31:0] data;
+    logic [11:0] vlan;  // from word 2 on
   } narrow_t;
 
   localparam logic [10:0] WORD_IP_LENGTH = 11'd2;
   localparam logic [10:0] WORD_IP_SOURCE = 11'd5;
   localparam logic [10:0] WORD_IP_PAYLOAD = 11'd7;
 
-  typedef enum logic [1:0] {
+  // All but the last reply through the narrow transmit buffer.
+  typedef enum logic [2:0] {
     TO_ARP,
     TO_PING,
     TO_CM,
+    TO_CONTROL,
     TO_RESPONDER
   } narrow_client_e;
+
+  typedef logic [TO_RESPONDER:0] narrow_clients_t;
 
   // What a client of the narrow path sends, once it has written the payload.
   typedef struct packed {
@@ -97,6 +122,8 @@ package sluice_net_pkg;
     mac_t mac;
     ip_t ip;
     logic [10:0] bytes;
+    logic [11:0] vlan;  // these two for FRAME_CONTROL
+    logic anonymous;
   } reply_t;
 
   // A client's side of the narrow transmit buffer. It holds `request` until granted, writes its

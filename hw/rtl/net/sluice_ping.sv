@@ -51,11 +51,14 @@ module sluice_ping
         default: ;
       endcase
     end
-    reply.kind <= FRAME_ICMP;
+    {reply.kind, reply.vlan, reply.anonymous} <= {FRAME_ICMP, 13'd0};
     if (write) sum <= sum + 26'(data[31:16]) + 26'(data[15:0]);
     if (s_valid && s_word.index == 0) sum <= '0;
     sum_right <= sum[15:0] == ~16'(sum[25:16]);
     dropped <= ending[2] && !tx.send;
     if (rst) ending <= '0;
   end
+
+  logic unused;
+  assign unused = ^s_word.vlan;
 endmodule

@@ -8,12 +8,9 @@ module sluice_icrc_insert
     parameter int DATA_W = 512
 ) (
     input  logic              clk,
-    input  logic              has_tag,
     input  tx_beat_t          s_beat,
     input  logic [DATA_W-1:0] s_data,
-    output logic              m_valid,
-    output logic              m_last,
-    output logic [6:0]        m_bytes,
+    output tap_t              m_beat,
     output logic [DATA_W-1:0] m_data
 );
   localparam int WORDS = DATA_W / 32;
@@ -25,7 +22,7 @@ module sluice_icrc_insert
   logic straddles;  // the previous beat had room for only half of the ICRC
   logic [15:0] upper_half;
 
-  sluice_icrc #(.DATA_W(DATA_W)) running (.clk, .valid(s_beat.valid), .index(s_beat.index), .has_tag, .data(s_data), .crc);
+  sluice_icrc #(.DATA_W(DATA_W)) running (.clk, .valid(s_beat.valid), .index(s_beat.index), .has_tag(s_beat.has_tag), .data(s_data), .crc);
   sluice_delay #(.data_t(tx_beat_t), .CYCLES(2)) beat_delay (.clk, .d(s_beat), .q(summed));
   sluice_delay #(.data_t(logic [DATA_W-1:0]), .CYCLES(2 + STEPS)) data_delay (.clk, .d(s_data), .q(data));
 
@@ -51,7 +48,7 @@ module sluice_icrc_insert
   assign icrc = ~g_step[STEPS-1].crc_out;
 
   always_ff @(posedge clk) begin
-    {m_valid, m_last, m_bytes} <= {beat.valid, beat.last, beat.bytes};
+    m_beat <= '{valid: beat.valid, last: beat.last, bytes: beat.bytes, quiet: beat.quiet};
     if (beat.valid) begin
       m_data <= data;
       straddles <= beat.trailer && beat.trailer_word == 4'(WORDS - 1);
@@ -65,4 +62,7 @@ module sluice_icrc_insert
       end
     end
   end
+
+  logic unused;
+  assign unused = beat.has_tag;
 endmodule

@@ -17,16 +17,21 @@ module sluice_receiver
     input  logic                mac_error,
     output logic                ack_valid,
     output ack_t                ack,
-    output logic [3:0]          narrow_waiting,  // these three by narrow_client_e
-    input  logic [3:0]          narrow_ready,
-    output logic [3:0]          narrow_valid,
+    output narrow_clients_t     narrow_waiting,
+    input  narrow_clients_t     narrow_ready,
+    output narrow_clients_t     narrow_valid,
     output narrow_t             narrow_word,
+    output tap_t                tap,
+    output logic [DATA_W-1:0]   tap_data,
+    output logic [12:0]         refused_vlan,
+    output logic [15:0]         buffer_bytes,
     output receiver_counts_t    counts
 );
   rx_beat_t beat;
   logic [DATA_W-1:0] data, parsed_data, judged_data;
   logic parsed_valid, parsed_last, parsed_tagged;
   logic [10:0] index, words;
+  logic [6:0] parsed_bytes, judged_bytes;
   logic [15:0] length;
   ip_t source;
   logic [127:0] transport;
@@ -39,22 +44,25 @@ module sluice_receiver
   sluice_net_parser #(.DATA_W(DATA_W)) net_parser (
       .clk, .rst, .identity, .s_beat(beat), .s_data(data),
       .m_valid(parsed_valid), .m_last(parsed_last), .m_index(index), .m_data(parsed_data), .m_tagged(parsed_tagged),
-      .m_length(length), .m_source(source), .m_transport(transport), .verdict
+      .m_length(length), .m_source(source), .m_transport(transport), .m_bytes(parsed_bytes), .verdict, .refused_vlan
   );
 
   sluice_roce_parser #(.DATA_W(DATA_W)) roce_parser (
-      .clk, .s_valid(parsed_valid), .s_last(parsed_last), .s_index(index), .s_data(parsed_data),
+      .clk, .s_valid(parsed_valid), .s_last(parsed_last), .s_index(index), .s_data(parsed_data), .s_bytes(parsed_bytes),
       .s_tagged(parsed_tagged), .s_length(length), .s_source(source), .s_transport(transport), .s_verdict(verdict),
       .m_valid(judged_valid), .m_last(judged_last), .m_data(judged_data), .m_keep(keep), .m_client(client),
-      .m_tagged(judged_tagged), .m_words(words), .ack_valid, .ack, .net_verdict,
+      .m_tagged(judged_tagged), .m_words(words), .m_bytes(judged_bytes), .ack_valid, .ack, .net_verdict,
       .icrc_passed(counts.roce), .bad_icrc(counts.icrc), .bad_header(counts.header), .bad_opcode(counts.opcode)
   );
 
   sluice_narrow_rx #(.DATA_W(DATA_W)) narrow_rx (
       .clk, .rst, .s_valid(judged_valid), .s_last(judged_last), .s_data(judged_data), .s_keep(keep),
-      .s_client(client), .s_tagged(judged_tagged), .s_words(words), .overflow,
+      .s_client(client), .s_tagged(judged_tagged), .s_words(words), .overflow, .level(buffer_bytes),
       .m_waiting(narrow_waiting), .m_ready(narrow_ready), .m_valid(narrow_valid), .m_word(narrow_word)
   );
+
+  assign tap = '{valid: judged_valid, last: judged_last, bytes: judged_bytes, quiet: net_verdict == RX_CONTROL};
+  assign tap_data = judged_data;
 
   logic ended;
   assign ended = judged_valid && judged_last;

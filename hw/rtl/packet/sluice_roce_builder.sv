@@ -4,20 +4,21 @@ module sluice_roce_builder
   import sluice_net_pkg::*;
   import sluice_roce_pkg::*;
 (
-    input  route_t    route,           // of the response if there is one, else of the request
-    input  logic      response_valid,
-    output logic      response_ready,
-    input  response_t response,
-    input  logic      reply_valid,
-    output logic      reply_ready,
-    input  reply_t    reply,
-    input  logic      request_valid,
-    output logic      request_ready,
-    input  request_t  request,
-    input  psn_t      request_psn,
-    output logic      m_valid,
-    input  logic      m_ready,
-    output frame_t    m_frame
+    input  logic [11:0] vlan,
+    input  route_t      route,           // of the response if there is one, else of the request
+    input  logic        response_valid,
+    output logic        response_ready,
+    input  response_t   response,
+    input  logic        reply_valid,
+    output logic        reply_ready,
+    input  reply_t      reply,
+    input  logic        request_valid,
+    output logic        request_ready,
+    input  request_t    request,
+    input  psn_t        request_psn,
+    output logic        m_valid,
+    input  logic        m_ready,
+    output frame_t      m_frame
 );
   localparam int BASE_WORDS = (IP_BYTES + UDP_BYTES + BTH_BYTES) / 4;
 
@@ -45,7 +46,7 @@ module sluice_roce_builder
     extensions = {request.address, request.rkey, request.message_bytes, request.immediate};
     if (!has_reth) extensions[159:128] = request.immediate;
     m_frame = '{
-        kind: FRAME_ROCE, narrow: 1'b0, mac: route.mac, ip: route.ip, tos: route.tos,
+        kind: FRAME_ROCE, narrow: 1'b0, mac: route.mac, vlan: vlan, ip: route.ip, anonymous: 1'b0, tos: route.tos,
         source_port: {2'b11, route.flow}, transport: '0, header_words: request_words, payload_bytes: request.bytes,
         packet_bytes: {request.bytes[12:2] + 11'(request_words) + 11'(ICRC_BYTES / 4) + 11'(request.bytes[1:0] != 0), 2'b00}
     };
@@ -61,9 +62,11 @@ module sluice_roce_builder
       {m_frame.kind, m_frame.narrow, m_frame.mac, m_frame.ip} = {reply.kind, 1'b1, reply.mac, reply.ip};
       {m_frame.tos, m_frame.source_port} = {8'd0, 16'hc001};
       m_frame.payload_bytes = length_t'(reply.bytes);
+      if (reply.kind == FRAME_CONTROL) {m_frame.vlan, m_frame.anonymous} = {reply.vlan, reply.anonymous};
       case (reply.kind)
         FRAME_ARP: {m_frame.header_words, m_frame.packet_bytes} = {4'd0, length_t'(ARP_BYTES)};
-        FRAME_ICMP: {m_frame.header_words, m_frame.packet_bytes} = {4'(IP_BYTES / 4), length_t'(reply.bytes) + length_t'(IP_BYTES)};
+        FRAME_ICMP, FRAME_CONTROL:
+          {m_frame.header_words, m_frame.packet_bytes} = {4'(IP_BYTES / 4), length_t'(reply.bytes) + length_t'(IP_BYTES)};
         default: {m_frame.header_words, m_frame.packet_bytes} = {4'(BASE_WORDS), length_t'(EMPTY_PACKET_BYTES + MAD_PAYLOAD_BYTES)};
       endcase
     end

@@ -10,6 +10,7 @@ module sluice_roce_parser
     input  logic              clk,
     input  logic              s_valid,      // from sluice_net_parser
     input  logic              s_last,
+    input  logic [6:0]        s_bytes,
     input  logic [10:0]       s_index,
     input  logic [DATA_W-1:0] s_data,
     input  logic              s_tagged,
@@ -19,6 +20,7 @@ module sluice_roce_parser
     input  rx_verdict_e       s_verdict,
     output logic              m_valid,      // to sluice_narrow_rx
     output logic              m_last,
+    output logic [6:0]        m_bytes,
     output logic [DATA_W-1:0] m_data,
     output logic              m_keep,
     output narrow_client_e    m_client,
@@ -36,6 +38,7 @@ module sluice_roce_parser
 
   typedef struct packed {
     logic valid, last, has_tag;
+    logic [6:0] bytes;
     logic [10:0] words;
     logic sized, header_right, is_ack, is_mad, is_request;
   } findings_t;
@@ -48,7 +51,7 @@ module sluice_roce_parser
   assign bth = s_transport[127-:$bits(bth_t)];
 
   always_ff @(posedge clk) begin
-    {found.valid, found.last, found.has_tag} <= {s_valid, s_last, s_tagged};
+    {found.valid, found.last, found.has_tag, found.bytes} <= {s_valid, s_last, s_tagged, s_bytes};
     if (s_valid && s_last) begin
       found.words <= s_length[12:2] + 11'(s_length[1:0] != 0);
       found.sized <= s_length[1:0] == 0 && s_length inside {[16'(EMPTY_PACKET_BYTES) : 16'(LONGEST)]};
@@ -77,10 +80,11 @@ module sluice_roce_parser
 
   always_ff @(posedge clk) begin
     {net_verdict, verdict} <= {verdict, s_verdict};
-    {m_valid, m_last, m_tagged} <= {judged.valid, judged.last, judged.has_tag};
+    {m_valid, m_last, m_tagged, m_bytes} <= {judged.valid, judged.last, judged.has_tag, judged.bytes};
     m_words <= verdict == RX_ARP ? 11'(ARP_BYTES / 4) : judged.words;
-    m_keep <= verdict inside {RX_ARP, RX_ICMP} || (usable && (judged.is_mad || judged.is_request));
-    m_client <= verdict == RX_ARP ? TO_ARP : verdict == RX_ICMP ? TO_PING : judged.is_mad ? TO_CM : TO_RESPONDER;
+    m_keep <= verdict inside {RX_ARP, RX_ICMP, RX_CONTROL} || (usable && (judged.is_mad || judged.is_request));
+    m_client <= verdict == RX_ARP ? TO_ARP : verdict == RX_ICMP ? TO_PING : verdict == RX_CONTROL ? TO_CONTROL
+              : judged.is_mad ? TO_CM : TO_RESPONDER;
     ack_valid <= usable && judged.is_ack;
     icrc_passed <= passed;
     bad_icrc <= is_roce && judged.sized && !icrc_right;

@@ -32,18 +32,18 @@ module sluice_transmitter
     output logic       [DATA_W-1:0]         mac_data,
     output logic       [DATA_W/8-1:0]       mac_keep,
     output logic                            mac_last,
+    output tap_t                            sealed,  // what is on its way to the MAC
+    output logic       [DATA_W-1:0]         sealed_data,
     output logic                            frame_sent,
     output logic       [6:0]                bytes_sent
 );
-  logic reply_valid, reply_ready, frame_valid, frame_ready, hold, sealed_valid, sealed_last, has_tag;
+  logic reply_valid, reply_ready, frame_valid, frame_ready, hold;
   reply_t reply;
   frame_t frame;
   logic [1:0] fetch_start, fetch, fetch_done;
-  logic [DATA_W-1:0] narrow_data, framed_data, sealed_data;
+  logic [DATA_W-1:0] narrow_data, framed_data;
   tx_beat_t framed;
-  logic [6:0] sealed_bytes;
 
-  always_ff @(posedge clk) has_tag <= identity.vlan != 0;
   assign {payload_start, payload_fetch, payload_done} = {fetch_start[0], fetch[0], fetch_done[0]};
 
   sluice_narrow_tx #(.DATA_W(DATA_W), .CLIENTS(NARROW_CLIENTS)) narrow_tx (
@@ -52,19 +52,18 @@ module sluice_transmitter
       .fetch_start(fetch_start[1]), .fetch(fetch[1]), .fetch_done(fetch_done[1]), .fetch_data(narrow_data)
   );
 
-  sluice_roce_builder builder (.m_valid(frame_valid), .m_ready(frame_ready), .m_frame(frame), .*);
+  sluice_roce_builder builder (.vlan(identity.vlan), .m_valid(frame_valid), .m_ready(frame_ready), .m_frame(frame), .*);
 
   sluice_framer #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES)) framer (
       .s_valid(frame_valid), .s_ready(frame_ready), .s_frame(frame), .wide_data(payload_data),
-      .m_beat(framed), .m_data(framed_data), .*
+      .our_mac(identity.mac), .our_ip(identity.ip), .m_beat(framed), .m_data(framed_data), .*
   );
 
   sluice_icrc_insert #(.DATA_W(DATA_W)) icrc_insert (
-      .clk, .has_tag, .s_beat(framed), .s_data(framed_data),
-      .m_valid(sealed_valid), .m_last(sealed_last), .m_bytes(sealed_bytes), .m_data(sealed_data)
+      .clk, .s_beat(framed), .s_data(framed_data), .m_beat(sealed), .m_data(sealed_data)
   );
 
   sluice_mac_tx #(.DATA_W(DATA_W)) mac_tx (
-      .s_valid(sealed_valid), .s_last(sealed_last), .s_bytes(sealed_bytes), .s_data(sealed_data), .*
+      .s_valid(sealed.valid), .s_last(sealed.last), .s_bytes(sealed.bytes), .s_data(sealed_data), .*
   );
 endmodule

@@ -15,6 +15,7 @@ module sluice_ingest
     input  logic [12:0]       payload_bytes,
     output logic              busy,       // more is to be stored
     output logic              dropping,
+    output logic              has_slot,   // for the frame under way, or for the next
     input  logic              slot_valid,
     output logic              slot_ready,
     input  slot_t             slot,
@@ -63,6 +64,7 @@ module sluice_ingest
   assign s_ready = stores || state == DISCARDING;
   assign s_begun = starts || (unfinished && !(state inside {BETWEEN, PROBING}));
   assign slot_ready = starts;
+  assign has_slot = slot_valid || state == STORING;
   assign busy = !(state inside {BETWEEN, DISCARDING}) || m_close;
 
   assign record = (RECORD_BEATS * DATA_W)'({

@@ -14,6 +14,8 @@ module sluice_issuer
     input  logic              check_alive,    // pulse: send an empty WRITE
     output logic              busy,
     output logic              room,
+    input  logic              clear_mark,
+    output logic [31:0]       high_water,  // in bytes
     input  logic [6:0]        s_bytes,
     input  logic              s_close,
     input  chunk_kind_e       s_kind,
@@ -32,7 +34,7 @@ module sluice_issuer
   localparam int LAG = 4;  // from a beat's store to `room`
   localparam int RECORD_BEATS = (RECORD_BYTES * 8 + DATA_W - 1) / DATA_W;
 
-  logic [$clog2(BEATS):0] beats;
+  logic [$clog2(BEATS):0] beats, most_beats;
   logic [$clog2(CHUNKS):0] chunks;
   logic [12:0] gathered, total;
   logic closed, chunk_valid, take, check_wanted;
@@ -51,6 +53,9 @@ module sluice_issuer
   sluice_fifo #(.data_t(chunk_t), .DEPTH(CHUNKS)) chunk_fifo (
       .clk, .rst, .s_valid(closed), .s_data(new_chunk), .m_valid(chunk_valid), .m_ready(take), .m_data(chunk), .level(chunks)
   );
+
+  sluice_high_water #(.WIDTH($clog2(BEATS) + 1)) fifo_high (.clk, .clear(rst || clear_mark), .level(beats), .mark(most_beats));
+  assign high_water = 32'(most_beats) * (DATA_W / 8);
 
   always_ff @(posedge clk) begin
     room <= int'(beats) < BEATS - RECORD_BEATS - LAG && int'(chunks) < CHUNKS - 2 * LAG;

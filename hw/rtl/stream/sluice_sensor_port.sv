@@ -24,6 +24,7 @@ module sluice_sensor_port
     input  logic                  connected,
     input  logic                  dropping,
     output logic                  stallable,
+    output logic [31:0]           sensor_cycles,  // in steps of 16
     output logic                  m_valid,
     input  logic                  m_ready,
     output word_t                 m_word,
@@ -38,13 +39,21 @@ module sluice_sensor_port
     logic [WORD_W-1:0] data;
   } entry_t;
 
-  logic valid, link_rst, core_dropping, stallable_held;
+  logic valid, link_rst, core_dropping, stallable_held, beat, last_beat;
+  logic [4:0] divider;
   word_t word;
   logic [WORD_W-1:0] data;
   logic [$clog2(DEPTH):0] level;
 
   sluice_sync #(.WIDTH(2)) to_sensor (.clk(sensor_clk), .d({connected, dropping}), .q({sensor_connected, core_dropping}));
-  sluice_sync to_core (.clk, .d(stallable_held), .q(stallable));
+  sluice_sync #(.WIDTH(2)) to_core (.clk, .d({stallable_held, divider[4]}), .q({stallable, beat}));
+
+  always_ff @(posedge sensor_clk) divider <= link_rst ? '0 : divider + 1'b1;
+  always_ff @(posedge clk) begin
+    last_beat <= beat;
+    if (beat != last_beat) sensor_cycles <= sensor_cycles + 32'd16;
+    if (rst) sensor_cycles <= '0;
+  end
 
   sluice_packer #(.SENSOR_W(SENSOR_W), .WORD_W(WORD_W)) packer (
       .clk(sensor_clk), .rst(sensor_rst), .s_valid(sensor_valid && (sensor_ready || !sensor_stallable)),

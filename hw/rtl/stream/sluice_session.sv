@@ -13,9 +13,11 @@ module sluice_session
     input  logic        tick,
     input  logic [19:0] liveness_ticks,
     input  logic [63:0] serial_number,
-    input  logic [31:0] frame_bytes,
     input  logic        stallable,
-    input  logic        pattern,
+    input  logic [31:0] set_frame_bytes,  // by the registers
+    input  logic        set_pattern,
+    output logic [31:0] frame_bytes,      // by them, or by the host for its connection
+    output logic        pattern,
     input  event_t      notice,
     output command_t    command,
     input  logic        command_ready,
@@ -34,7 +36,8 @@ module sluice_session
 
   typedef enum logic [2:0] {ACCEPTED, BAD_MAGIC, BAD_VERSION, BAD_SLOTS, BAD_CAP, TOO_SHORT} cause_e;
 
-  logic ours, checked, must_leave, silent, quiet, recent;
+  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size;
+  logic [31:0] pattern_bytes;
   logic [3:0] beat, word;
   logic [4:0] sizes;  // those of 256 to 4096 that are allowed
   cause_e cause;
@@ -44,12 +47,14 @@ module sluice_session
   logic [REFUSAL_WORDS-1:0][31:0] refusal;
 
   assign ours = notice.valid && notice.qp == qp_t'(STREAM);
+  assign frame_bytes = own_size ? pattern_bytes : set_frame_bytes;
+  assign pattern = set_pattern || (wants_pattern && connected);
   assign limit = cause == BAD_VERSION ? 32'(VERSION) : cause == BAD_SLOTS ? LOANS
                : cause == BAD_CAP ? SMALLEST_PAYLOAD : cause == TOO_SHORT ? REQUEST_BYTES : 0;
   assign refusal = {limit, 32'(cause), 16'(4 * REFUSAL_WORDS), VERSION, MAGIC};
   assign reply = 512'({
-    16'(STREAMS), 16'(STREAM), serial_number, 30'd0, pattern, stallable || pattern, frame_bytes, 32'(LOANS),
-    32'(payload_bytes), epoch, 32'd0, 16'(4 * REPLY_WORDS), VERSION, MAGIC
+    16'(STREAMS), 16'(STREAM), serial_number, 30'd0, set_pattern || wants_pattern, stallable || set_pattern || wants_pattern,
+    frame_bytes, 32'(LOANS), 32'(payload_bytes), epoch, 32'(wants_pattern), 16'(4 * REPLY_WORDS), VERSION, MAGIC
   });
 
   logic command_valid;
@@ -78,12 +83,14 @@ module sluice_session
         1: refuse_if(notice.data != MAGIC, BAD_MAGIC);
         2: refuse_if(notice.data[15:0] != VERSION || notice.data[31:16] < 16'(REQUEST_BYTES),
                      notice.data[15:0] != VERSION ? BAD_VERSION : TOO_SHORT);
+        3: wants_pattern <= notice.data[FEATURE_PATTERN];
         4: epoch <= notice.data;
         5: if (notice.data != 0) begin
           refuse_if(notice.data < SMALLEST_PAYLOAD, BAD_CAP);
           for (int i = 1; i < 5; i++) if (notice.data >> 8 + i == 0) sizes[i] <= 1'b0;
         end
         6: refuse_if(notice.data == 0 || notice.data > LOANS, BAD_SLOTS);
+        7: {own_size, pattern_bytes} <= {wants_pattern && notice.data != 0, notice.data};
         default: ;
       endcase
       if (notice.last) {command_valid, command_kind, word} <= {1'b1, cause == ACCEPTED ? COMMAND_ACCEPT : COMMAND_REJECT, 4'd0};
@@ -102,7 +109,7 @@ module sluice_session
     expelled <= must_leave && broken;
     if (must_leave) {connected, command_valid, command_kind} <= {2'b01, COMMAND_DISCONNECT};
     if (ours && notice.kind inside {EVENT_ESTABLISHED, EVENT_CLOSED}) connected <= notice.kind == EVENT_ESTABLISHED;
-    if (rst) {connected, command_valid, beat, epoch, sizes} <= '0;
+    if (rst) {connected, command_valid, beat, epoch, sizes, own_size} <= '0;
   end
 
   assign must_leave = connected && (silent || broken);

@@ -37,14 +37,23 @@ module sluice_stream
     // Registers.
     input  logic [63:0]           serial_number,
     input  logic [19:0]           liveness_ticks,
-    input  logic                  pattern,
-    input  logic [31:0]           frame_bytes,
+    input  logic                  clear_mark,
+    input  logic                  set_pattern,
+    input  logic [31:0]           set_frame_bytes,
     input  logic [15:0]           pattern_width,
     input  logic [15:0]           pattern_height,
     output logic                  connected,
     output logic [31:0]           epoch,
     output logic [15:0]           loans,
+    output stall_e                stall,
+    output logic                  stallable,
+    output logic [31:0]           sensor_cycles,
+    output logic [31:0]           high_water,
     output counts_t               counts,
+    // What the transport may be waiting for.
+    input  logic                  blocked,
+    input  logic                  rnr_wait,
+    input  logic                  buffer_room,
     // The native API.
     output logic                  busy,  // with the last connection
     input  event_t                notice,
@@ -60,7 +69,8 @@ module sluice_stream
     input  receive_t              receive,
     input  completion_t           completion
 );
-  logic stallable, dropping, port_valid, port_ready, valid, ready, begun, from_pattern, can_stall;
+  logic [31:0] frame_bytes;
+  logic pattern, has_slot, dropping, port_valid, port_ready, valid, ready, begun, from_pattern, can_stall;
   word_t port_word, word;
   logic [DATA_W-1:0] port_data, data, stored_data;
   logic opening, broken, check_alive, ingest_busy, issuer_busy, room, slot_valid, slot_ready, target_ready, close;
@@ -99,6 +109,10 @@ module sluice_stream
   sluice_session #(.STREAM(STREAM), .STREAMS(STREAMS), .LOANS(LOANS)) session (
       .timed_out(counts.liveness_timeouts), .expelled(counts.protocol_errors), .*
   );
+
+  always_ff @(posedge clk)
+    stall <= !connected ? NO_HOST : blocked ? NO_LINK : rnr_wait ? RNR_WAIT : !buffer_room ? NO_ROOM
+           : !has_slot ? NO_LOAN : !valid ? NO_DATA : FLOWING;
 
   // A frame is accounted for when its record completes.
   logic record_done, delivered;

@@ -3,6 +3,7 @@ package sluice_stream_pkg;
   localparam logic [31:0] MAGIC = 32'h4543_4c53;  // "SLCE"
   localparam logic [15:0] VERSION = 16'd1;
   localparam logic [15:0] TYPE_LOAN = 16'd1, TYPE_RECORD = 16'd2, TYPE_PROBE = 16'd3;
+  localparam int FEATURE_PATTERN = 0;
   localparam int RECORD_BYTES = 80;
 
   // The last part of a frame record, last field first.
@@ -62,6 +63,8 @@ package sluice_stream_pkg;
     logic [63:0] address;
     logic [31:0] rkey;
   } target_t;
+
+  typedef enum logic [2:0] {FLOWING, NO_HOST, NO_LOAN, NO_LINK, RNR_WAIT, NO_ROOM, NO_DATA} stall_e;
 
   // Named after their counters: three amounts, then pulses.
   typedef struct packed {

@@ -20,7 +20,8 @@ module sluice_page_pool
     input  logic [QPS-1:0]             withhold,  // show no room
     output logic [QPS-1:0]             room,      // for a packet of any size
     output logic [QPS-1:0][PAGE_W-1:0] spare,     // pages that can be filled with `room` staying high
-    output logic [QPS-1:0]             holding
+    output logic [QPS-1:0]             holding,
+    output logic [PAGE_W:0]            in_use
 );
   localparam int CAP = PAGES * 9 / 16;
   localparam int SHARED = PAGES - QPS * (RESERVE_PAGES + 1);  // each QP also owns the page that it fills next
@@ -50,7 +51,8 @@ module sluice_page_pool
     freed <= QPS'(free) << free_qp;
     {borrowed, repaid} <= {|borrows, |repays};
     if (borrowed != repaid) shared <= shared + (borrowed ? -1 : 1);
-    if (rst) {untouched, shared} <= {(PAGE_W + 1)'(QPS), pages_t'(SHARED - MARGIN)};
+    if (|taken != |freed) in_use <= in_use + {{PAGE_W{|freed}}, 1'b1};
+    if (rst) {untouched, shared, in_use} <= {(PAGE_W + 1)'(QPS), pages_t'(SHARED - MARGIN), (PAGE_W + 1)'(0)};
   end
 
   for (genvar qp = 0; qp < QPS; qp++) begin : g_qp

@@ -53,6 +53,9 @@ module sluice_requester
     output logic [DATA_W-1:0]          fetch_data,
     input  logic                       ack_valid,
     input  ack_t                       ack,
+    // Instruments.
+    output logic [QPS-1:0]             rnr_wait,
+    output logic [PAGE_W:0]            pages_in_use,
     output requester_counts_t          counts
 );
   localparam int BEAT_W = $clog2(PAGE_BYTES * 8 / DATA_W);
@@ -62,7 +65,7 @@ module sluice_requester
   typedef logic [QP_W-1:0] index_t;
 
   logic [QPS-1:0] restart, working, holding, admitted, malformed, skipped;
-  logic [QPS-1:0] progress, nak, rnr_nak, fatal, rnr_wait, timeout, exhausted;
+  logic [QPS-1:0] progress, nak, rnr_nak, fatal, timeout, exhausted;
   index_t admit_qp, retire_qp, timer_qp, checker_qp, left_qp, held_qp;
   page_t take_page, page_next, packet_page, m_page, oldest_page, held_page;
   count_t admitted_count, sent_count, highest_count, m_count, left_count, held_count;
@@ -110,7 +113,7 @@ module sluice_requester
   assign error_psn = unacked_psn[ERROR];
 
   sluice_page_pool #(.QPS(QPS), .PAGES(PAGES)) pool (
-      .take_qp(admit_qp), .free_qp(held_qp), .free_page(held_page), .*
+      .take_qp(admit_qp), .free_qp(held_qp), .free_page(held_page), .in_use(pages_in_use), .*
   );
 
   sluice_admit #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) admit (

@@ -155,7 +155,7 @@ module sluice_responder
   end
 
   logic unused;
-  assign unused = ^{s_word.last, bth.solicited, bth.migrated, bth.version, bth.partition, bth.congestion, bth.reserved,
+  assign unused = ^{s_word.last, s_word.vlan, bth.solicited, bth.migrated, bth.version, bth.partition, bth.congestion, bth.reserved,
                     open_path.mac, open_path.tos, open_path.peer_qpn, open_path.ack_timeout, open_path.retries,
                     open_path.rnr_retries};
 endmodule

@@ -61,12 +61,15 @@ module sluice_transport
     input  logic                              fetch_done,
     output logic [DATA_W-1:0]                 fetch_data,
     // Instruments.
+    output logic [QPS-1:0]                    room,
+    output logic [QPS-1:0]                    rnr_wait,
+    output logic [$clog2(PAGES):0]            pages_in_use,
     output requester_counts_t                 requester_counts,
     output responder_counts_t                 responder_counts,
     output logic                              new_error,
     output error_t                            error
 );
-  logic [QPS-1:0] live, receiving, sending, room, fault, invalid, newly_failed, ack_heard, request_heard;
+  logic [QPS-1:0] live, receiving, sending, fault, invalid, newly_failed, ack_heard, request_heard;
   status_e fault_status[QPS];
   logic [QP_W-1:0] request_qp, response_qp, chosen_qp, error_qp;
   logic chosen_valid, chosen_ready, chosen_payload_valid, chosen_payload_ready;
