@@ -35,7 +35,7 @@ lint-generated:
 
 lint-rtl: sim-tools
 	for preset in $(PRESET); do \
-	  verilator --lint-only -Wall --top-module sluice_core -F hw/sluice.f -f hw/presets/$$preset.f || exit; \
+	  verilator --lint-only -Wall --top-module sluice_core -F hw/rtl/sluice.f -f hw/presets/$$preset.f || exit; \
 	done
 
 lint-go:
@@ -51,10 +51,10 @@ generate: ## Rewrite the files that come from hw/registers.yaml
 synth: $(NETLISTS) ## Synthesise each preset, or PRESET=NAME, and report its area and logic depth
 	@go run ./internal/netlist/report $(NETLISTS)
 
-build/synth/%.json: hw/presets/%.f hw/sluice.f scripts/synth.ys $(wildcard hw/rtl/*.sv hw/rtl/*/*.sv) | synth-tools
+build/synth/%.json: hw/presets/%.f hw/rtl/sluice.f scripts/synth.ys $(wildcard hw/rtl/*.sv hw/rtl/*/*.sv) | synth-tools
 	@mkdir -p $(@D)
 	yosys -q -w 'Resizing cell port' -l build/synth/$*.log \
-	  -p 'read_slang --top sluice_core -F hw/sluice.f -f $<; script scripts/synth.ys; write_json $@'
+	  -p 'read_slang --top sluice_core -F hw/rtl/sluice.f -f $<; script scripts/synth.ys; write_json $@'
 
 bench: synth sim-tools ## Measure throughput, latency, logic depth and simulation speed
 	go run ./internal/bench

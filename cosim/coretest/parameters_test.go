@@ -17,7 +17,7 @@ import (
 func lint(t *testing.T, changes string) (string, error) {
 	dir := t.TempDir()
 	require.NoError(t, os.CopyFS(dir, hw.Sources))
-	args := strings.Fields("--lint-only -Wall --top-module sluice_core -F sluice.f -f presets/stream10.f")
+	args := strings.Fields("--lint-only -Wall --top-module sluice_core -F rtl/sluice.f -f presets/stream10.f")
 	for _, change := range strings.Fields(changes) {
 		args = append(args, "-G"+change)
 	}

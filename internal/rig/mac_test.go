@@ -19,7 +19,7 @@ import (
 
 // startWire starts testdata/wire.sv.
 func startWire(t *testing.T) (*Board, *Sensor) {
-	sources := fstest.MapFS{"sluice.f": {}, "presets/wire.f": {}}
+	sources := fstest.MapFS{"rtl/sluice.f": {}, "presets/wire.f": {}}
 	models, err := fs.Glob(hw.Sources, "sim/*")
 	require.NoError(t, err)
 	for _, name := range models {

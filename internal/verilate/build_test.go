@@ -20,7 +20,7 @@ import (
 func design(rtl string) Design {
 	return Design{Preset: "small", Sources: fstest.MapFS{
 		"presets/small.f": {Data: []byte("// a comment\n-GWIDTH=8\n-GDEPTH=4\n")},
-		"sluice.f":        {Data: []byte("//go:build ignore\nrtl/top.sv\n")},
+		"rtl/sluice.f":    {Data: []byte("// a comment\ntop.sv\n")},
 		"sim/sim.f":       {},
 		"rtl/top.sv":      {Data: []byte(rtl)},
 	}}

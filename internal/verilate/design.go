@@ -49,13 +49,14 @@ func (d Design) files() ([]file, error) {
 		return nil, err
 	}
 	files := []file{{parametersFile, parameters}}
-	for _, list := range []string{"sluice.f", "sim/sim.f"} {
+	for _, list := range []string{"rtl/sluice.f", "sim/sim.f"} {
 		names, err := readList(d.Sources, list)
 		if err != nil {
 			return nil, fmt.Errorf("read the list of sources: %w", err)
 		}
 		for _, name := range names {
-			data, err := fs.ReadFile(d.Sources, path.Clean(name))
+			name = path.Join(path.Dir(list), name)
+			data, err := fs.ReadFile(d.Sources, name)
 			if err != nil {
 				return nil, fmt.Errorf("%s lists a file that cannot be read: %w", list, err)
 			}
