@@ -12,7 +12,7 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI_DIR := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)
 
 .PHONY: help demo test lint lint-generated lint-rtl lint-go generate synth bench install clean
-.PHONY: interop sim-tools synth-tools
+.PHONY: dist interop sim-tools synth-tools
 .DELETE_ON_ERROR:
 
 help: ## List these targets
@@ -61,6 +61,9 @@ bench: synth sim-tools ## Measure throughput, latency, logic depth and simulatio
 
 install: ## Install fpgactl with go install
 	go install ./cmd/fpgactl
+
+dist: ## Build archives of fpgactl for linux/amd64 and linux/arm64 in build/dist
+	sh scripts/dist.sh
 
 clean: ## Remove build/. Installed tools and cached simulators stay
 	rm -rf build fpgactl
