@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 	"time"
 
@@ -24,8 +25,8 @@ const boardIP = "198.18.0.2"
 
 // Outside the guest. There is one board at a time.
 var (
-	sim  *cosim.Sim // nil if the board is fpgactl's
-	stop func() error
+	sim         *cosim.Sim // nil if the board is fpgactl's
+	stop, pause func() error
 )
 
 // board is a simulated core that sends the test pattern on every stream.
@@ -68,6 +69,12 @@ func (b board) serve() error {
 		return err
 	}
 	sim, stop = s, s.Close
+	tapLink()
+	return b.powerUp()
+}
+
+// powerUp sets up a board that is just out of reset, and runs it.
+func (b board) powerUp() error {
 	if err := b.configure(); err != nil {
 		return err
 	}
@@ -78,15 +85,15 @@ func (b board) serve() error {
 	}
 	ctx, cancel := context.WithCancel(context.Background())
 	served := make(chan error)
-	go func() { served <- s.Serve(ctx, listener) }()
-	stop = func() error {
+	go func() { served <- sim.Serve(ctx, listener) }()
+	pause = sync.OnceValue(func() error {
 		cancel()
-		return cmp.Or(<-served, s.Close())
-	}
+		return <-served
+	})
+	stop = func() error { return cmp.Or(pause(), sim.Close()) }
 	return cable.Plug(socket)
 }
 
-// configure does what a reset undoes.
 func (b board) configure() (err error) {
 	core := sim.Board()
 	for n := range core.Streams() {
@@ -104,7 +111,7 @@ func (b board) configure() (err error) {
 func feedLive(sensor *cosim.Sensor, frameSize int) {
 	var id pattern.ID
 	data := make([]byte, frameSize)
-	sensor.SetRate(1e9)
+	sensor.SetRate(5e9)
 	sensor.Feed(func() (cosim.Frame, bool) {
 		id.Frame++
 		pattern.Fill(data, id)

@@ -33,7 +33,7 @@ func TestMain(m *testing.M) {
 	flag.Parse()
 	switch {
 	case guest.Inside():
-		os.Exit(m.Run())
+		os.Exit(guest.RunTests(m))
 	case !*boot:
 		fmt.Println("skipped: these tests need a guest, so run make interop")
 		return
@@ -73,7 +73,7 @@ func runInGuest() (status int, err error) {
 	}
 	flag.Visit(func(f *flag.Flag) {
 		switch strings.TrimPrefix(f.Name, "test.") {
-		case "v", "run", "skip", "count", "failfast", "timeout":
+		case "v", "run", "skip", "count", "timeout":
 			config.Args = append(config.Args, "-"+f.Name+"="+f.Value.String())
 		}
 	})

@@ -4,9 +4,12 @@ import (
 	"net/netip"
 	"testing"
 
+	"github.com/stretchr/testify/require"
+
 	"github.com/sluice-rdma/sluice/host/verbs/nic"
 	"github.com/sluice-rdma/sluice/internal/conformance"
 	"github.com/sluice-rdma/sluice/internal/guest"
+	"github.com/sluice-rdma/sluice/internal/writebw"
 )
 
 var guestIP = netip.MustParseAddr(guest.Address)
@@ -19,4 +22,13 @@ func TestNICConforms(t *testing.T) {
 			conformance.Run(t, h, h)
 		})
 	}
+}
+
+// make bench judges the figures. This only keeps it working.
+func TestWriteBenchmarkRuns(t *testing.T) {
+	result, err := writebw.Measure(limited(t), 1)
+	require.NoError(t, err)
+	require.Positive(t, result.NIC)
+	require.Positive(t, result.IBWriteBW)
+	t.Logf("%+v MiB/s", result)
 }

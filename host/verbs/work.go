@@ -60,6 +60,7 @@ type Status uint8
 const (
 	StatusSuccess              Status = 0
 	StatusLocalLength          Status = 1
+	StatusLocalOperation       Status = 2
 	StatusLocalProtection      Status = 4
 	StatusFlushed              Status = 5
 	StatusRemoteInvalidRequest Status = 9
@@ -72,6 +73,7 @@ const (
 var statusText = map[Status]string{
 	StatusSuccess:              "success",
 	StatusLocalLength:          "a message was longer than the receive buffer",
+	StatusLocalOperation:       "the device could not carry out a request",
 	StatusLocalProtection:      "a request's memory is no longer registered",
 	StatusFlushed:              "the connection ended before the request was done",
 	StatusRemoteInvalidRequest: "the responder found a request invalid, or too long for its buffer",

@@ -14,8 +14,8 @@ import (
 type Cable struct {
 	peer atomic.Pointer[net.Conn]
 
-	mu    sync.Mutex // keeps frames whole
-	guest io.Writer
+	mu             sync.Mutex // keeps frames whole
+	guest, monitor io.Writer
 }
 
 // Plug connects the cable to a Unix socket that speaks QEMU's "-netdev stream", until the peer
@@ -31,6 +31,9 @@ func (c *Cable) Plug(socket string) error {
 	go relay(conn, c.toGuest)
 	return nil
 }
+
+// Inject delivers a frame to the guest, between those of the peer.
+func (c *Cable) Inject(frame []byte) { c.toGuest(netdev.Append(nil, frame)) }
 
 func (c *Cable) toGuest(framed []byte) {
 	c.mu.Lock()
@@ -49,6 +52,25 @@ func (c *Cable) serve(guest io.ReadWriter) {
 			_, _ = (*peer).Write(framed) // a cable loses what a dead peer does not take
 		}
 	})
+}
+
+// SetCarrier has the guest's port lose or regain its link, a moment later.
+func (c *Cable) SetCarrier(up bool) error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	command := "set_link cable off\n"
+	if up {
+		command = "set_link cable on\n"
+	}
+	_, err := io.WriteString(c.monitor, command)
+	return err
+}
+
+func (c *Cable) serveMonitor(monitor io.ReadWriter) {
+	c.mu.Lock()
+	c.monitor = monitor
+	c.mu.Unlock()
+	_, _ = io.Copy(io.Discard, monitor) // its prompts
 }
 
 func relay(from io.Reader, to func(framed []byte)) {

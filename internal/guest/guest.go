@@ -76,7 +76,7 @@ func Run(ctx context.Context, c Config) (status int, err error) {
 
 	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", qemuArgs(image, c.Pcap)...)
 	qemu.Dir, qemu.Stdout, qemu.Stderr, qemu.SysProcAttr = work, c.Output, os.Stderr, dieWithParent()
-	for _, serve := range []func(io.ReadWriter){c.Cable.serve, serveCalls} {
+	for _, serve := range []func(io.ReadWriter){c.Cable.serve, serveCalls, c.Cable.serveMonitor} {
 		ours, theirs, err := socketPair()
 		if err != nil {
 			return 0, err
@@ -119,7 +119,8 @@ func qemuArgs(image, pcap string) []string {
 		-machine pc -accel tcg -cpu qemu64,+cx16,+popcnt,+ssse3,+sse4.1,+sse4.2 -m 1024 -initrd initramfs
 		-serial file:console -chardev stdio,id=output,signal=off -serial chardev:output -serial file:status
 		-netdev stream,id=cable,addr.type=fd,addr.str=3 -device virtio-net-pci,netdev=cable,romfile=,mac=` + MAC + `
-		-chardev socket,id=calls,fd=4 -device virtio-serial-pci -device virtserialport,chardev=calls`)
+		-chardev socket,id=calls,fd=4 -device virtio-serial-pci -device virtserialport,chardev=calls
+		-chardev socket,id=monitor,fd=5 -mon monitor`)
 	args = append(args, "-kernel", filepath.Join(image, "vmlinux"),
 		"-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check")
 	if pcap != "" {

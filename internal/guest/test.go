@@ -1,7 +1,10 @@
 package guest
 
 import (
+	"cmp"
 	"context"
+	"flag"
+	"fmt"
 	"os"
 	"os/exec"
 	"regexp"
@@ -16,8 +19,37 @@ import (
 const (
 	nobody         = 65534
 	commandTimeout = 2 * time.Minute
+	aloneVariable  = "SLUICE_GUEST_ALONE"
 	childVariable  = "SLUICE_GUEST_CHILD"
 )
+
+// RunTests is m.Run for the guest, but gives each test a process of its own. A process that has used
+// librdmacm keeps the device open, and Soft-RoCE cannot be unloaded until it ends.
+func RunTests(m *testing.M) (status int) {
+	if os.Getenv(aloneVariable) != "" {
+		return m.Run()
+	}
+	again := func(arg string) *exec.Cmd {
+		cmd := exec.Command(os.Args[0], append(os.Args[1:], arg)...)
+		cmd.Env, cmd.Stderr = append(os.Environ(), aloneVariable+"=1"), os.Stderr
+		return cmd
+	}
+	tests, subtests, _ := strings.Cut(flag.Lookup("test.run").Value.String(), "/")
+	names, err := again("-test.list=" + cmp.Or(tests, ".")).Output()
+	if err != nil || len(names) == 0 {
+		fmt.Printf("no test matches %q\n", tests)
+		return 1
+	}
+	for name := range strings.FieldsSeq(string(names)) {
+		cmd := again("-test.run=^" + name + "$/" + subtests)
+		cmd.Stdout = os.Stdout
+		if err := cmd.Run(); err != nil {
+			status = 1
+			defer fmt.Printf("FAIL: %s: %v\n", name, err)
+		}
+	}
+	return status
+}
 
 // Command runs a program in the guest and returns its output. A failure ends the test. line is cut
 // at spaces, without a shell. It may be used in a cleanup.

@@ -42,7 +42,7 @@ func compile(source string) error {
 type claims struct{ strings.Builder }
 
 func (c *claims) add(format string, args ...any) {
-	fmt.Fprintf(c, "_Static_assert(%s, \"\");\n", fmt.Sprintf(format, args...))
+	fmt.Fprintf(&c.Builder, "_Static_assert(%s, \"\");\n", fmt.Sprintf(format, args...))
 }
 
 func (c *claims) addStruct(t *testing.T, comment string, s *types.Struct) {
@@ -94,7 +94,7 @@ func TestMirrorsMatchTheHeaders(t *testing.T) {
 	c.add("IBV_MTU_256 == 1 && IBV_MTU_4096 == 5")
 	for name, status := range map[string]verbs.Status{
 		"SUCCESS": verbs.StatusSuccess, "LOC_LEN_ERR": verbs.StatusLocalLength, "LOC_PROT_ERR": verbs.StatusLocalProtection,
-		"WR_FLUSH_ERR": verbs.StatusFlushed, "REM_INV_REQ_ERR": verbs.StatusRemoteInvalidRequest,
+		"LOC_QP_OP_ERR": verbs.StatusLocalOperation, "WR_FLUSH_ERR": verbs.StatusFlushed, "REM_INV_REQ_ERR": verbs.StatusRemoteInvalidRequest,
 		"REM_ACCESS_ERR": verbs.StatusRemoteAccess, "REM_OP_ERR": verbs.StatusRemoteOperation,
 		"RETRY_EXC_ERR": verbs.StatusRetryExceeded, "RNR_RETRY_EXC_ERR": verbs.StatusRNRRetryExceeded,
 	} {

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"net/netip"
 	"syscall"
 	"time"
@@ -18,6 +17,10 @@ const (
 	defaultCMTimeout  = 4 * time.Second
 	defaultRNRDelay   = 640 * time.Microsecond
 	defaultACKTimeout = time.Second
+
+	// Linux misses an ARP reply that comes as fast as a board's, and looks again only at its timeout.
+	// So that is short, and is followed by another try.
+	resolveMilliseconds = 50
 )
 
 type state uint8
@@ -105,10 +108,6 @@ func (q *qp) unreachable() error {
 		verbs.ErrUnreachable, q.peer, q.d.device.Name)
 }
 
-func (q *qp) milliseconds() int32 {
-	return int32(min(q.config.Timeout.Milliseconds()+1, math.MaxInt32))
-}
-
 func (q *qp) resolve() (err error) {
 	d := q.d
 	if q.id, err = d.newID(q.handleCM); err != nil {
@@ -122,9 +121,12 @@ func (q *qp) resolve() (err error) {
 			return err
 		}
 	}
-	return d.try("resolve "+q.peer.Addr().String(), func() int32 {
-		return d.resolveAddress(q.id, toSockaddr(netip.AddrPortFrom(d.source, 0)), toSockaddr(q.peer), q.milliseconds())
-	})
+	return q.resolveAddress()
+}
+
+func (q *qp) resolveAddress() error {
+	from, to := toSockaddr(netip.AddrPortFrom(q.d.source, 0)), toSockaddr(q.peer)
+	return q.d.try("resolve "+q.peer.Addr().String(), func() int32 { return q.d.resolveAddress(q.id, from, to, resolveMilliseconds) })
 }
 
 func (q *qp) handleCM(notice *cmNotice) {
@@ -141,7 +143,7 @@ func (q *qp) advance(notice *cmNotice) error {
 	switch notice.kind {
 	case cmAddressResolved:
 		q.state = resolvingRoute
-		return d.try("find a route", func() int32 { return d.resolveRoute(q.id, q.milliseconds()) })
+		return d.try("find a route", func() int32 { return d.resolveRoute(q.id, resolveMilliseconds) })
 	case cmRouteResolved:
 		q.state = requested
 		return d.try("connect", func() int32 { return d.connect(q.id, q.param()) })
@@ -163,6 +165,8 @@ func (q *qp) advance(notice *cmNotice) error {
 	case cmAddressError, cmRouteError, cmUnreachable, cmConnectError:
 		if errno := errnoOf(notice.status); errno != 0 && errno != syscall.ETIMEDOUT {
 			return fmt.Errorf("%w (%w)", q.unreachable(), errno)
+		} else if notice.kind == cmAddressError {
+			return q.resolveAddress()
 		}
 		return q.unreachable()
 	case cmDisconnected:

@@ -117,7 +117,7 @@ func (c *cq) fetch() bool {
 	return n > 0
 }
 
-var errStopped = fmt.Errorf("%w: the device stopped the QP, as it does when it refuses a peer's request", verbs.StatusFlushed)
+var errStopped = fmt.Errorf("the device stopped the QP, as it does when it refuses a peer's request (%w)", verbs.StatusFlushed)
 
 // explainFlushes sees to it that a QP has an error by the time that its flushed requests are seen.
 func (c *cq) explainFlushes() {

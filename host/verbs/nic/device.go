@@ -1,6 +1,7 @@
 package nic
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -9,6 +10,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"strings"
+	"syscall"
 
 	"github.com/Mellanox/rdmamap"
 
@@ -42,7 +44,9 @@ func sourceFor(addr netip.Addr) (netip.Addr, error) {
 	}
 	// Connecting a UDP socket only consults the routes.
 	conn, err := net.DialUDP("udp", nil, net.UDPAddrFromAddrPort(netip.AddrPortFrom(addr, 4791)))
-	if err != nil {
+	if errors.Is(err, syscall.EMFILE) {
+		return addr, err
+	} else if err != nil {
 		return addr, fmt.Errorf("%w reaches %v (%w): bring the NIC up, with an address in that subnet",
 			verbs.ErrNoDevice, addr, errors.Unwrap(err))
 	}
@@ -78,7 +82,7 @@ func whyNoDevice(source netip.Addr, cause error) error {
 		others = strings.Join(devices, ", ")
 	}
 	return fmt.Errorf("%w on interface %s (%v), and this host has %s: use a RoCE NIC's port, or add Soft-RoCE with "+
-		"`rdma link add rxe0 type rxe netdev %[2]s`", verbs.ErrNoDevice, name, source, others)
+		"`rdma link add rxe_%[2]s type rxe netdev %[2]s`", verbs.ErrNoDevice, name, source, others)
 }
 
 func readLine(path ...string) string {
@@ -104,14 +108,23 @@ func checkVersion(device verbs.Device, gids int, source netip.Addr) error {
 	if version := readLine(mode); version != "" && version != roceV2 {
 		return fmt.Errorf("%w: %s connects with %s: run `echo %s >%s`", verbs.ErrRoCEVersion, device.Name, version, roceV2, mode)
 	}
+	other := ""
 	for index := range gids {
-		gid, _ := netip.ParseAddr(readGID(device, "gids", index))
-		if gid.Unmap() == source && readGID(device, "gid_attrs/types", index) == roceV2 {
+		if gid, _ := netip.ParseAddr(readGID(device, "gids", index)); gid.Unmap() != source {
+			continue
+		}
+		version := readGID(device, "gid_attrs/types", index)
+		if version == roceV2 {
 			return nil
 		}
+		other = cmp.Or(version, other)
 	}
-	return fmt.Errorf("%w: port %d of %s has no %s GID for %v: turn %[4]s on in the NIC's driver or firmware",
-		verbs.ErrRoCEVersion, device.Port, device.Name, roceV2, source)
+	if other == "" {
+		return fmt.Errorf("cannot read the GID of %v in %s: check that sysfs is mounted, and the limit on open files",
+			source, filepath.Join(rdmamap.RdmaClassDir, device.Name))
+	}
+	return fmt.Errorf("%w: port %d of %s has %v only as %s: turn %s on in the NIC's driver or firmware",
+		verbs.ErrRoCEVersion, device.Port, device.Name, source, other, roceV2)
 }
 
 func toSockaddr(a netip.AddrPort) *sockaddr {

@@ -155,10 +155,10 @@ func (l *library) try(what string, call func() int32) error {
 	runtime.LockOSThread() // errno is the thread's
 	defer runtime.UnlockOSThread()
 	errno := l.errnoLocation()
-	switch result := call(); {
-	case result == 0:
+	switch result := call(); result {
+	case 0:
 		return nil
-	case result == -1:
+	case -1:
 		return fmt.Errorf("%s: %w", what, syscall.Errno(*errno))
 	default:
 		return fmt.Errorf("%s: %w", what, errnoOf(result))
