@@ -43,7 +43,9 @@ func runDecode(ctx context.Context, name string, asJSON bool) error {
 	summary, err := decode.Run(file, os.Stdout, asJSON)
 	warn := func(format string, args ...any) { fmt.Fprintf(os.Stderr, "fpgactl: warning: "+format+"\n", args...) }
 	if name == "-" {
-		name = "stdin"
+		if name = "stdin"; errors.Is(err, context.Cause(ctx)) {
+			err = nil // Ctrl-C is how a live capture ends
+		}
 	}
 	if pathErr, ok := errors.AsType[*os.PathError](err); ok && pathErr.Path == name {
 		err = pathErr.Err
@@ -65,7 +67,7 @@ func runDecode(ctx context.Context, name string, asJSON bool) error {
 	if summary.Headless > 0 {
 		warn("%d of the RoCE packets end before their PSN: capture at least 128 bytes a frame", summary.Headless)
 	}
-	if summary.RoCE == 0 && err == nil {
+	if summary.RoCE == 0 && summary.Packets > 0 && err == nil {
 		warn("the capture holds no RoCE: an RDMA NIC's traffic bypasses its interface, so capture on the board or a mirror port")
 	}
 	if !asJSON {

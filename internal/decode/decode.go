@@ -32,9 +32,9 @@ type Packet struct {
 
 // Summary counts what a capture held.
 type Summary struct {
-	Packets int
+	Packets   int
 	OtherLink int // frames of a link type that is not understood
-	RoCE    int
+	RoCE      int
 	// Of the RoCE packets. A headless one ends before its BTH does.
 	Version1, Malformed, Headless, WrongICRC, Unchecked, Resent, NAKs int
 }
