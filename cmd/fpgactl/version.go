@@ -10,11 +10,10 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/sluice-rdma/sluice/internal/control"
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
-
-const controlProtocol = 1
 
 // pseudoVersion finds the commit of a build by go install, which records no other.
 var pseudoVersion = regexp.MustCompile(`[-.]\d{14}-([0-9a-f]{12})$`)
@@ -48,7 +47,7 @@ func versionCommand() *cobra.Command {
 func versionsOf(build *debug.BuildInfo) versions {
 	v := versions{
 		Version: cmp.Or(build.Main.Version, "(devel)"), Go: runtime.Version(), Platform: runtime.GOOS + "/" + runtime.GOARCH,
-		StreamProtocol: wire.Version, ControlProtocol: controlProtocol,
+		StreamProtocol: wire.Version, ControlProtocol: control.Version,
 		Registers: fmt.Sprintf("%d.%d", regs.VersionValue>>16, regs.VersionValue&0xffff),
 	}
 	if match := pseudoVersion.FindStringSubmatch(v.Version); match != nil {

@@ -5,26 +5,19 @@ import (
 	"fmt"
 	"sync"
 
+	"github.com/sluice-rdma/sluice/internal/control"
 	"github.com/sluice-rdma/sluice/internal/regs"
 )
 
-// The control protocol of docs/control.md.
-const (
-	controlPort    = 18600
-	controlMagic   = "SLCC"
-	controlVersion = 1
-	controlHeader  = 24
-
-	controlRead  = 1
-	controlWrite = 2
-	controlReply = 0x80
-	takeOver     = 1
-)
-
-var statusWords = []string{
-	"done", "the next access failed", "unknown version", "unknown operation, or a bad address or length",
-	"the core is read-only", "the sender is not on the allow-list", "another host owns the stream",
-	"another write has used that sequence", "the sequence is too old or too new",
+var statusWords = map[uint8]string{
+	control.AccessFailed:   "the next access failed",
+	control.UnknownVersion: "unknown version",
+	control.Malformed:      "unknown operation, or a bad address or length",
+	control.ReadOnly:       "the core is read-only",
+	control.NotAllowed:     "the sender is not on the allow-list",
+	control.Owned:          "another host owns the stream",
+	control.Conflict:       "another write has used that sequence",
+	control.Forgotten:      "the sequence is too old or too new",
 }
 
 var registerNames = sync.OnceValue(func() map[uint32]string {
@@ -39,68 +32,71 @@ var registerNames = sync.OnceValue(func() map[uint32]string {
 	return names
 })
 
-func registerName(b []byte) string {
-	if name, ok := registerNames()[le.Uint32(b)]; ok {
+func registerName(address uint32) string {
+	if name, ok := registerNames()[address]; ok {
 		return name
 	}
-	return fmt.Sprintf("%#04x", le.Uint32(b))
+	return fmt.Sprintf("%#04x", address)
 }
 
-func isControl(b []byte) bool { return bytes.HasPrefix(b, []byte(controlMagic)) }
+func isControl(b []byte) bool { return bytes.HasPrefix(b, []byte(control.Magic)) }
 
 // control describes a datagram of size bytes, of which b was captured.
 func (d *decoder) control(b []byte, size int) {
 	d.say("control")
-	if len(b) < controlHeader {
+	m, ok := control.Parse(b[:len(b)&^3])
+	if !ok {
 		d.endsEarly()
 		return
 	}
-	version, operation, status, serial := b[4], b[5], b[6], le.Uint64(b[16:])
-	body, size := b[controlHeader:], size-controlHeader
-	if version != controlVersion {
-		d.say(" version %d", version)
+	if m.Version != control.Version {
+		d.say(" version %d", m.Version)
 	}
-	if operation&controlReply != 0 {
-		d.say(" reply %#x from serial %#x, sequence %d: ", le.Uint32(b[8:]), serial, le.Uint16(b[12:]))
-		d.say("%d done", le.Uint16(b[14:]))
-		d.list(body, size, 4, func(b []byte) { d.say("%#x", le.Uint32(b)) })
-		if int(status) >= len(statusWords) {
-			d.say(" [FAILED: status %d]", status)
-		} else if status != 0 {
-			d.say(" [FAILED: %s]", statusWords[status])
-		}
-		return
+	if words := (size - control.HeaderSize) / 4; m.Operation&control.Reply != 0 {
+		d.controlReply(m, words)
+	} else {
+		d.controlRequest(m, words)
 	}
-	if d.say(" request %#x", le.Uint32(b[8:])); serial != 0 {
-		d.say(" for serial %#x", serial)
+}
+
+func (d *decoder) controlRequest(m control.Message, words int) {
+	if d.say(" request %#x", m.ID); m.Serial != 0 {
+		d.say(" for serial %#x", m.Serial)
 	}
-	switch {
-	case version == controlVersion && operation == controlRead:
-		d.say(": %s", count(size/4, "read"))
-		d.list(body, size, 4, func(b []byte) { d.say("%s", registerName(b)) })
-	case version == controlVersion && operation == controlWrite:
-		d.say(", sequence %d: %s", le.Uint16(b[12:]), count(size/8, "write"))
-		d.list(body, size, 8, func(b []byte) { d.say("%s = %#x", registerName(b), le.Uint32(b[4:])) })
+	switch known := m.Version == control.Version; {
+	case known && m.Operation == control.Read:
+		d.say(": %s", count(words, "read"))
+		d.list(len(m.Words), words, func(i int) { d.say("%s", registerName(m.Words[i])) })
+	case known && m.Operation == control.Write:
+		d.say(", sequence %d: %s", m.Sequence, count(words/2, "write"))
+		d.list(len(m.Words)/2, words/2, func(i int) { d.say("%s = %#x", registerName(m.Words[2*i]), m.Words[2*i+1]) })
 	default:
-		d.say(": operation %d", operation)
+		d.say(": operation %d", m.Operation)
 	}
-	if status&takeOver != 0 {
+	if m.Status&control.TakeOver != 0 {
 		d.say(" [takes over]")
 	}
 }
 
-// list shows the first few items in size bytes, of which b was captured.
-func (d *decoder) list(b []byte, size, itemSize int, show func([]byte)) {
-	listed := min(len(b)/itemSize, maxListed)
-	for i := range listed {
-		if i == 0 {
-			d.say(": ")
-		} else {
-			d.say(", ")
-		}
-		show(b[i*itemSize:])
+func (d *decoder) controlReply(m control.Message, words int) {
+	d.say(" reply %#x from serial %#x, sequence %d: %d done", m.ID, m.Serial, m.Sequence, m.Done)
+	d.list(len(m.Words), words, func(i int) { d.say("%#x", m.Words[i]) })
+	if why, known := statusWords[m.Status]; known {
+		d.say(" [FAILED: %s]", why)
+	} else if m.Status != control.Done {
+		d.say(" [FAILED: status %d]", m.Status)
 	}
-	if 0 < listed && listed < size/itemSize {
+}
+
+// list shows the first few of the items that were captured.
+func (d *decoder) list(captured, total int, show func(i int)) {
+	listed, separator := min(captured, maxListed), ":"
+	for i := range listed {
+		d.say("%s ", separator)
+		show(i)
+		separator = ","
+	}
+	if 0 < listed && listed < total {
 		d.say(", ...")
 	}
 }

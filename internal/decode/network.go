@@ -7,6 +7,7 @@ import (
 	"github.com/gopacket/gopacket/layers"
 
 	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/internal/control"
 	"github.com/sluice-rdma/sluice/internal/units"
 )
 
@@ -179,7 +180,7 @@ func (d *decoder) udp(g datagram) {
 	switch {
 	case to == roce.UDPPort:
 		d.version2(g)
-	case (to == controlPort || from == controlPort) && isControl(b[udpSize:]):
+	case (to == control.Port || from == control.Port) && isControl(b[udpSize:]):
 		d.control(b[udpSize:], size)
 	default:
 		d.say("UDP from port %d to %d, %s", from, to, count(size, "byte"))
