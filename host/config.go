@@ -22,6 +22,11 @@ type Config struct {
 	Stream int
 	// BasePort is the core's BASE_PORT parameter. The default is 18600.
 	BasePort int
+	// Pattern asks for the test pattern in place of the sensor's data, for this connection alone.
+	// Meanwhile a sensor that can stall waits, and the data of one that cannot is lost.
+	Pattern bool
+	// PatternSize is the bytes in a frame of that pattern. The default is the board's frame size.
+	PatternSize int
 
 	// Memory is where the slots lie. By default the stream maps its own.
 	Memory Memory
@@ -80,6 +85,10 @@ func (c Config) check() error {
 		return fmt.Errorf("%w: the number of slots is %d, and must be from 1 to %d", ErrConfig, c.Slots, maxSlots)
 	case c.SlotSize < 0 || c.SlotSize > maxSlotSize:
 		return fmt.Errorf("%w: the slot size is %d, and must be from 1 to %d", ErrConfig, c.SlotSize, maxSlotSize)
+	case c.PatternSize < 0 || c.PatternSize > maxSlotSize:
+		return fmt.Errorf("%w: the pattern size is %d, and must be from 1 to %d", ErrConfig, c.PatternSize, maxSlotSize)
+	case c.PatternSize != 0 && !c.Pattern:
+		return fmt.Errorf("%w: PatternSize needs Pattern", ErrConfig)
 	case c.MaxPayload != 0 && c.MaxPayload < wire.MinPayload:
 		return fmt.Errorf("%w: the payload cap is %d, and must be at least %d", ErrConfig, c.MaxPayload, wire.MinPayload)
 	case c.Timeout < 0 || c.ProbeTimeout < 0:

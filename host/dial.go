@@ -173,6 +173,9 @@ func (d *dialer) connect(ctx context.Context, c *channel) error {
 		d.epoch = c.region.Remote(0).RKey ^ c.qp.Number()<<8 ^ uint32(d.clock.Now())
 	}
 	request := wire.Request{Epoch: d.epoch, PayloadCap: uint32(min(d.payloadCap, wire.MaxPayload)), Slots: uint32(d.Slots)}
+	if d.Pattern {
+		request.Features, request.PatternSize = wire.FeaturePattern, uint32(d.PatternSize)
+	}
 	data, err := c.qp.Connect(ctx, d.board, verbs.ConnConfig{
 		PrivateData: request.Append(nil), Timeout: d.Timeout, TrafficClass: d.TrafficClass,
 		ACKTimeout: d.Timeout / 4, // with 7 retries, the transport outlasts Timeout
@@ -190,8 +193,10 @@ func (d *dialer) connect(ctx context.Context, c *channel) error {
 		return protocolError("its reply is unreadable (%v), so check the address and the base port", err)
 	case r.Epoch != request.Epoch:
 		return protocolError("it echoed epoch %#x as %#x", request.Epoch, r.Epoch)
-	case r.Features != 0:
-		return protocolError("it granted features %#x, which were not asked for", r.Features)
+	case r.Features&^request.Features != 0:
+		return protocolError("it granted features %#x, which were not asked for", r.Features&^request.Features)
+	case r.Features != request.Features:
+		return fmt.Errorf("%w: it has no test pattern for a single connection, so dial without one", ErrRefused)
 	case bits.OnesCount32(r.PayloadSize) != 1 || r.PayloadSize < wire.MinPayload ||
 		r.PayloadSize > cmp.Or(request.PayloadCap, wire.MaxPayload):
 		return protocolError("it chose a payload size of %d", r.PayloadSize)

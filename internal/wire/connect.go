@@ -18,7 +18,7 @@ const (
 
 // Lengths of the private data.
 const (
-	RequestSize = 24
+	RequestSize = 24 // without the pattern's size
 	ReplySize   = 44
 	RefusalSize = 16
 
@@ -34,17 +34,26 @@ var (
 
 var le = binary.LittleEndian
 
+// FeaturePattern asks for the test pattern, for one connection.
+const FeaturePattern = 1
+
 // Request is the private data of a REQ.
 type Request struct {
 	Features   uint32
 	Epoch      uint32
 	PayloadCap uint32
 	Slots      uint32
+
+	PatternSize uint32 // counts only with FeaturePattern
 }
 
 // Append appends the encoded request to b.
 func (r Request) Append(b []byte) []byte {
-	return appendWords(appendPreamble(b, RequestSize), r.Features, r.Epoch, r.PayloadCap, r.Slots)
+	words := []uint32{r.Features, r.Epoch, r.PayloadCap, r.Slots}
+	if r.Features&FeaturePattern != 0 {
+		words = append(words, r.PatternSize)
+	}
+	return appendWords(appendPreamble(b, uint16(preambleSize+4*len(words))), words...)
 }
 
 // ParseRequest decodes a REQ's private data.
@@ -52,7 +61,11 @@ func ParseRequest(b []byte) (Request, error) {
 	if err := checkVersioned(b, RequestSize); err != nil {
 		return Request{}, err
 	}
-	return Request{le.Uint32(b[8:]), le.Uint32(b[12:]), le.Uint32(b[16:]), le.Uint32(b[20:])}, nil
+	r := Request{Features: le.Uint32(b[8:]), Epoch: le.Uint32(b[12:]), PayloadCap: le.Uint32(b[16:]), Slots: le.Uint32(b[20:])}
+	if r.Features&FeaturePattern != 0 && checkPreamble(b, RequestSize+4) == nil {
+		r.PatternSize = le.Uint32(b[RequestSize:])
+	}
+	return r, nil
 }
 
 // Flags of a Reply.

@@ -38,6 +38,20 @@ func checkGolden[T interface{ Append([]byte) []byte }](t *testing.T, golden stri
 	}
 }
 
+func TestPatternRequest(t *testing.T) {
+	request := Request{Features: FeaturePattern, Slots: 16, PatternSize: 0x12345}
+	b := unhex(t, "534c4345 0100 1c00 01000000 00000000 00000000 10000000 45230100")
+	require.Equal(t, b, request.Append(nil))
+	got, err := ParseRequest(b)
+	require.NoError(t, err)
+	require.Equal(t, request, got)
+
+	b[6], request.PatternSize = RequestSize, 0
+	got, err = ParseRequest(b)
+	require.NoError(t, err)
+	require.Equal(t, request, got, "the size lies past the length")
+}
+
 func TestGoldenBytes(t *testing.T) {
 	checkGolden(t, goldenRequest, Request{Epoch: 0x11223344, PayloadCap: 1024, Slots: 16}, ParseRequest)
 	checkGolden(t, goldenReply, Reply{
