@@ -37,7 +37,7 @@ func (r *BitRate) Set(text string) error {
 	switch lower := strings.ToLower(unit); {
 	case ok && slices.Contains([]string{"B", "B/s", "Bps"}, unit):
 		number := strings.TrimSuffix(strings.TrimSpace(text), unit)
-		return fmt.Errorf("B could mean bits or bytes: give %sbit/s or %[1]sByte/s", number)
+		return fmt.Errorf("a capital B could mean bits or bytes: give %sbit/s or %[1]sByte/s", number)
 	case ok && slices.Contains([]string{"byte/s", "bytes/s"}, lower):
 		*r = BitRate(8 * value)
 	case ok && slices.Contains([]string{"", "b", "b/s", "bps", "bit", "bit/s", "bits/s", "be", "e"}, lower):
