@@ -181,31 +181,19 @@ func (b *Board) Registers(ctx context.Context) (map[string]uint64, error) {
 }
 
 func (b *Board) readAll(ctx context.Context, registers []regs.Register) (map[string]uint64, error) {
-	words, err := b.Read(ctx, addressesOf(registers)...)
+	words, err := b.Read(ctx, regs.Addresses(registers)...)
 	if err != nil {
 		return nil, err
 	}
 	return valuesOf(registers, words), nil
 }
 
-func addressesOf(registers []regs.Register) (addresses []uint16) {
-	for _, r := range registers {
-		for shift := 0; shift < r.Bits; shift += 32 {
-			addresses = append(addresses, r.Address+uint16(shift/8))
-		}
-	}
-	return addresses
-}
-
 func valuesOf(registers []regs.Register, words []uint32) map[string]uint64 {
-	values := make(map[string]uint64, len(registers))
-	for _, r := range registers {
-		for shift := 0; shift < r.Bits; shift += 32 {
-			values[r.Name] |= uint64(words[0]) << shift
-			words = words[1:]
-		}
+	named := make(map[string]uint64, len(registers))
+	for i, value := range regs.Values(registers, words) {
+		named[registers[i].Name] = value
 	}
-	return values
+	return named
 }
 
 // ReadUser returns a word of the user's own registers, by its address on the core's m_axil port.

@@ -11,6 +11,7 @@ import (
 	"slices"
 
 	"github.com/sluice-rdma/sluice/internal/control"
+	"github.com/sluice-rdma/sluice/internal/regs"
 )
 
 const discoveryRounds = 8
@@ -72,7 +73,7 @@ func (c *client) discover(ctx context.Context, serial uint64) ([]Found, error) {
 	var sendErr error
 	for range discoveryRounds {
 		for _, p := range ports {
-			request := c.newRequest(control.Read, serial, widen(addressesOf(identityRegisters)))
+			request := c.newRequest(control.Read, serial, widen(regs.Addresses(identityRegisters)))
 			if sendErr = c.send(request.Append(nil), destination{everyone, p}); sendErr == nil {
 				calls = append(calls, call{request, p, map[identity]map[uint16]Found{}})
 			}

@@ -13,8 +13,7 @@ import (
 )
 
 const (
-	coreMagic  = 0x45434c53
-	knownMajor = 1
+	knownMajor = regs.VersionValue >> 16
 	maxVLAN    = 4094
 	vlanEnable = 1 << 12
 )
@@ -47,8 +46,8 @@ var identityRegisters = slices.DeleteFunc(regs.All(0), func(r regs.Register) boo
 })
 
 func checkVersion(magic, version uint32) error {
-	if magic != coreMagic {
-		return fmt.Errorf("%w: its first word is %#08x, not %#08x, so check the address and the bitstream", ErrNotSluice, magic, coreMagic)
+	if magic != regs.MagicValue {
+		return fmt.Errorf("%w: its first word is %#08x, not %#08x, so check the address and the bitstream", ErrNotSluice, magic, regs.MagicValue)
 	}
 	if major := version >> 16; major != knownMajor {
 		return fmt.Errorf("%w: its register map is %d.%d and this program knows %d.x, so update the older one",
@@ -76,11 +75,11 @@ func infoFrom(v map[string]uint64) (Info, error) {
 
 func networkFrom(v map[string]uint64) Network {
 	n := Network{
-		Address: netip.PrefixFrom(toAddr(uint32(v["ip_address"])), bits.LeadingZeros32(^uint32(v["netmask"]))),
+		Address: netip.PrefixFrom(regs.Addr(v["ip_address"]), bits.LeadingZeros32(^uint32(v["netmask"]))),
 		VLAN:    uint16(v["vlan_id"]),
 	}
 	if v["gateway"] != 0 {
-		n.Gateway = toAddr(uint32(v["gateway"]))
+		n.Gateway = regs.Addr(v["gateway"])
 	}
 	return n
 }
@@ -110,7 +109,7 @@ func (n Network) Writes() ([]Write, error) {
 		return nil, invalid("%v is not a unicast IPv4 address with a prefix length, such as 198.18.0.2/15", n.Address)
 	}
 	mask := ^uint32(0) << (32 - n.Address.Bits())
-	switch host := toWord(addr) &^ mask; {
+	switch host := regs.Word(addr) &^ mask; {
 	case n.Address.Bits() < 31 && (host == 0 || host == ^mask):
 		return nil, invalid("%v is the first or the last address of its subnet, so choose one between", n.Address)
 	case n.Gateway.IsValid() && (!n.Address.Contains(n.Gateway) || n.Gateway == addr):
@@ -119,18 +118,7 @@ func (n Network) Writes() ([]Write, error) {
 		return nil, invalid("the VLAN must be from 0 to %d, not %d", maxVLAN, n.VLAN)
 	}
 	return []Write{
-		{regs.SetNetmask, mask}, {regs.SetGateway, toWord(n.Gateway)}, {regs.SetIPAddress, toWord(addr)},
+		{regs.SetNetmask, mask}, {regs.SetGateway, regs.Word(n.Gateway)}, {regs.SetIPAddress, regs.Word(addr)},
 		{regs.SetVLAN, vlanEnable | uint32(n.VLAN)},
 	}, nil
-}
-
-func toAddr(word uint32) netip.Addr {
-	return netip.AddrFrom4([4]byte(binary.BigEndian.AppendUint32(nil, word)))
-}
-
-func toWord(addr netip.Addr) uint32 {
-	if !addr.Is4() {
-		return 0
-	}
-	return binary.BigEndian.Uint32(addr.AsSlice())
 }

@@ -155,7 +155,7 @@ func (r *remote) after(writes []Write) destination {
 	to := r.to
 	for _, w := range writes {
 		if w.Address == regs.SetIPAddress && w.Value != 0 && to.addr != everyone {
-			to.addr = netip.AddrPortFrom(toAddr(w.Value), to.addr.Port())
+			to.addr = netip.AddrPortFrom(regs.Addr(uint64(w.Value)), to.addr.Port())
 		}
 	}
 	return to

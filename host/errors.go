@@ -60,6 +60,9 @@ func explain(reject *verbs.RejectError, port uint16, request wire.Request) *refu
 		return as(ErrNoStream, "nothing listens on port %d, so check the stream index and the base port", port)
 	case reason == verbs.ReasonInvalidMTU:
 		return as(ErrPathMTU, "the board refused the path MTU, so set a smaller one in the provider")
+	case reason == verbs.ReasonInvalidGID:
+		return as(ErrRefused, "this host is not on its allow-list (REJ 12), so connect from one that is, "+
+			"or have that one run fpgactl set --allow")
 	case reason != verbs.ReasonConsumer:
 		return as(ErrRefused, "%v", reason)
 	case err != nil, detail.Cause == wire.CauseMagic:

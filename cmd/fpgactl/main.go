@@ -41,6 +41,7 @@ func main() {
 		SilenceUsage:  true,
 	}
 	root.AddCommand(demoCommand(), simCommand(), recvCommand())
+	root.AddCommand(discoverCommand(), infoCommand(), setCommand(), regCommand(), statsCommand(), captureCommand())
 	root.AddCommand(decodeCommand(), budgetCommand(), versionCommand())
 	if len(os.Args) == 1 {
 		fmt.Fprint(os.Stderr, root.UsageString())

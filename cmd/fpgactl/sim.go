@@ -11,12 +11,12 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/sluice-rdma/sluice/internal/recv"
+	"github.com/sluice-rdma/sluice/internal/reach"
 	"github.com/sluice-rdma/sluice/internal/sim"
 )
 
 func simCommand() *cobra.Command {
-	o := sim.Options{Log: os.Stderr}
+	o := sim.Options{Log: os.Stderr, Serial: 1}
 	cmd := &cobra.Command{
 		Use:   "sim --listen SOCKET",
 		Short: "Run a simulated board, with its Ethernet port on a Unix socket, until interrupted",
@@ -29,10 +29,15 @@ func simCommand() *cobra.Command {
 	flags.StringVar(&o.Socket, "listen", "", "the `socket` to make, for fpgactl recv --link or QEMU's -netdev stream")
 	flags.StringVar(&o.Input, "input", "", "send this `file` on stream 0, afresh for each connection")
 	ip := flags.String("ip", "198.18.0.2", "the board's `address`, with or without a prefix length")
+	flags.Var((*serial)(&o.Serial), "serial", "the board's serial number")
+	flags.Uint16Var(&o.VLAN, "vlan", 0, "put the board on VLAN `id`")
 
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {
 		if o.Socket == "" {
 			return errors.New("give --listen the path of a socket to make")
+		}
+		if o.VLAN > maxVLAN {
+			return fmt.Errorf("--vlan must be from 0 to %d", maxVLAN)
 		}
 		o.Address, err = parsePrefix(*ip)
 		return cmp.Or(err, checkBoard(), checkNames(cmd, "input"))
@@ -50,7 +55,7 @@ func parsePrefix(text string) (netip.Prefix, error) {
 	address, _, hasLength := strings.Cut(text, "/")
 	addr, err := parseAddress(address)
 	if err != nil || !hasLength {
-		return recv.Subnet(addr), err
+		return reach.Subnet(addr), err
 	}
 	prefix, err := netip.ParsePrefix(text)
 	if err != nil {

@@ -19,6 +19,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
 	"github.com/sluice-rdma/sluice/internal/files"
 	"github.com/sluice-rdma/sluice/internal/pattern"
+	"github.com/sluice-rdma/sluice/internal/reach"
 )
 
 // Options say what to receive.
@@ -118,7 +119,7 @@ func (o Options) provider(ctx context.Context) (p verbs.Provider, hangUp func(),
 			return nil, nil, err
 		}
 		hangUp = func() { _ = link.Close() }
-		if p, err = soft.New(link, soft.Config{IP: hostAddress(o.Board)}); err != nil {
+		if p, err = soft.New(link, soft.Config{IP: reach.HostAddress(o.Board).Addr()}); err != nil {
 			hangUp()
 		}
 		return p, hangUp, err
@@ -128,23 +129,6 @@ func (o Options) provider(ctx context.Context) (p verbs.Provider, hangUp func(),
 		p, err = soft.NewUDP(soft.Config{})
 	}
 	return p, func() {}, err
-}
-
-// hostAddress returns the first address of the board's subnet that is not the board's.
-func hostAddress(board netip.Addr) netip.Addr {
-	first := Subnet(board).Masked().Addr().Next()
-	if first == board {
-		return first.Next()
-	}
-	return first
-}
-
-// Subnet returns a simulated board's address with its default prefix length.
-func Subnet(board netip.Addr) netip.Prefix {
-	if benchmarking := netip.MustParsePrefix("198.18.0.0/15"); benchmarking.Contains(board) {
-		return netip.PrefixFrom(board, benchmarking.Bits())
-	}
-	return netip.PrefixFrom(board, 24)
 }
 
 type receiver struct {

@@ -26,6 +26,8 @@ type Options struct {
 	Socket    string
 	Preset    string
 	Address   netip.Prefix
+	VLAN      uint16
+	Serial    uint64
 	Input     string // for stream 0, in place of the test pattern
 	FrameSize int
 
@@ -49,7 +51,8 @@ func Run(ctx context.Context, o Options) (err error) {
 	}
 
 	sim, err := cosim.Start(ctx, cosim.Config{
-		Preset: o.Preset, Seed: rand.Uint64(), Identity: cosim.Identity{Address: o.Address}, RoundTrip: roundTrip, Log: o.Log,
+		Preset: o.Preset, Seed: rand.Uint64(), RoundTrip: roundTrip, Log: o.Log,
+		Identity: cosim.Identity{Address: o.Address, VLAN: o.VLAN, Serial: o.Serial},
 	})
 	if err != nil && ctx.Err() != nil {
 		return nil

@@ -1,0 +1,125 @@
+// Package stats puts a board's instruments beside the counters of the host's NIC.
+package stats
+
+import (
+	"context"
+	"fmt"
+	"net/netip"
+	"time"
+
+	"github.com/sluice-rdma/sluice/driver"
+	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/regs"
+)
+
+// Sample is one reading of both ends.
+type Sample struct {
+	Time    time.Time     `json:"time"`
+	Address netip.Addr    `json:"address"`
+	Serial  string        `json:"serial"`
+	Uptime  time.Duration `json:"uptime_ns"`
+	LinkUp  bool          `json:"link_up"`
+	Paused  bool          `json:"paused"`
+
+	BufferHigh   uint64 `json:"buffer_high"`
+	BufferBytes  uint64 `json:"buffer_bytes"`
+	RxBufferHigh uint64 `json:"rx_buffer_high"`
+
+	FirstError *Error            `json:"first_error"`
+	Streams    []Stream          `json:"streams"`
+	Counters   map[string]uint64 `json:"counters"`
+	NIC        *NIC              `json:"nic"`
+}
+
+// Stream is the state of one sensor port.
+type Stream struct {
+	Owner netip.Addr `json:"owner"`
+	Stall
+	Loans     uint64 `json:"loans"`
+	FIFOHigh  uint64 `json:"fifo_high"`
+	FIFOBytes uint64 `json:"fifo_bytes"`
+}
+
+// Error is a transport error that stopped a QP.
+type Error struct {
+	Status uint64        `json:"status"`
+	Text   string        `json:"text"`
+	Where  string        `json:"where"`
+	PSN    uint64        `json:"psn"`
+	Uptime time.Duration `json:"uptime_ns"`
+}
+
+// Stall is what a stream waits for.
+type Stall struct {
+	Name string `json:"stall"`
+	Text string `json:"stall_text"`
+}
+
+var stalls = []Stall{
+	{"none", "flowing"},
+	{"host", "waits for a host to connect"},
+	{"loan", "waits for the host to lend a slot"},
+	{"link", "waits for the link, which is paused or down"},
+	{"rnr", "waits because the host had no receive posted (RNR)"},
+	{"buffer", "waits for room in the send buffer: the link is full, or ACKs are missing"},
+	{"source", "waits for data from its sensor"},
+}
+
+// StallOf explains a stall register.
+func StallOf(value uint64) Stall {
+	if value >= uint64(len(stalls)) {
+		return Stall{"unknown", fmt.Sprintf("waits for reason %d, which is newer than this program", value)}
+	}
+	return stalls[value]
+}
+
+// ErrorText explains an error_status register.
+func ErrorText(status uint64) string { return verbs.Status(status).Error() }
+
+// Uptime converts an uptime register.
+func Uptime(value uint64) time.Duration { return time.Duration(value << 20) }
+
+// Source takes samples.
+type Source struct {
+	Board *driver.Board
+	NIC   func() *NIC // nil, or returns nil, if there is none
+}
+
+// Sample reads both ends.
+func (s Source) Sample(ctx context.Context) (*Sample, error) {
+	values, err := s.Board.Registers(ctx)
+	if err != nil {
+		return nil, err
+	}
+	sample := sampleOf(values, s.Board.Info().Streams)
+	if sample.Time = time.Now(); s.NIC != nil {
+		sample.NIC = s.NIC()
+	}
+	return sample, nil
+}
+
+func sampleOf(v map[string]uint64, streams int) *Sample {
+	s := &Sample{
+		Address: regs.Addr(v["ip_address"]), Serial: fmt.Sprintf("%#x", v["serial_number"]), Uptime: Uptime(v["uptime"]),
+		LinkUp: v["link_up"] != 0, Paused: v["paused"] != 0,
+		BufferHigh: v["buffer_high"], BufferBytes: v["buffer_bytes"], RxBufferHigh: v["rx_buffer_high"],
+		Streams: make([]Stream, streams), Counters: map[string]uint64{},
+	}
+	for _, r := range regs.Counters(streams) {
+		s.Counters[r.Name] = v[r.Name]
+	}
+	for n := range s.Streams {
+		own := func(name string) uint64 { return v[fmt.Sprintf("stream%d.%s", n, name)] }
+		s.Streams[n] = Stream{Stall: StallOf(own("stall")), Loans: own("loans"), FIFOHigh: own("fifo_high"), FIFOBytes: v["sensor_fifo_bytes"]}
+		if own("connected") != 0 {
+			s.Streams[n].Owner = regs.Addr(own("owner"))
+		}
+	}
+	if status, qp := v["first_error_status"], int(v["first_error_qp"]); status != 0 {
+		s.FirstError = &Error{status, ErrorText(status), fmt.Sprint("stream ", qp), v["first_error_psn"], Uptime(v["first_error_uptime"])}
+		if qp >= streams {
+			s.FirstError.Where = fmt.Sprint("user QP ", qp-streams)
+		}
+	}
+	return s
+}
