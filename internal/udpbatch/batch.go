@@ -128,14 +128,15 @@ func (s *Socket) NewWriter() *Writer {
 // Len returns the number of datagrams in the batch.
 func (w *Writer) Len() int { return w.count }
 
-// Set makes data the batch's i-th datagram, for an i up to Len. It is not copied.
-func (w *Writer) Set(i int, data []byte, to netip.AddrPort, tos uint8) {
+// Add adds data to a batch that is not full. It is not copied.
+func (w *Writer) Add(data []byte, to netip.AddrPort, tos uint8) {
+	i := w.count
 	w.point(i, data)
 	w.peers[i] = unix.RawSockaddrInet4{Family: unix.AF_INET, Addr: to.Addr().As4()}
 	binary.BigEndian.PutUint16(portBytes(&w.peers[i]), to.Port())
 	w.controls[i].tos = int32(tos)
 	w.headers[i].SetControllen(min(int(tos), 1) * unix.CmsgSpace(4))
-	w.count = max(w.count, i+1)
+	w.count++
 }
 
 // Flush sends the batch without blocking, and empties it. It returns how many datagrams the kernel

@@ -107,6 +107,7 @@ type Provider struct {
 	out       []byte
 	ports     []*udpPort
 	corks     int
+	inBatch   bool // of datagrams that are being received
 }
 
 const (

@@ -15,6 +15,7 @@ type responder struct {
 	expectedPSN uint32
 	msn         uint32
 	gapReported bool
+	owesACK     bool
 	rnrNAK      roce.Syndrome
 
 	inbound verbs.Op // the message that has begun and not ended, or 0
@@ -130,8 +131,12 @@ func (q *qp) checkTarget(op verbs.Op, size int, last bool) roce.Syndrome {
 	return roce.ACK
 }
 
-// answer acknowledges all before the expected packet, or refuses that one.
+// answer acknowledges all before the expected packet, or refuses that one. A batch of datagrams
+// gets one ACK, at its end.
 func (q *qp) answer(syndrome roce.Syndrome) {
+	if q.owesACK = q.p.inBatch && syndrome.IsACK(); q.owesACK {
+		return
+	}
 	psn := q.expectedPSN
 	switch {
 	case syndrome.IsACK():

@@ -57,13 +57,7 @@ type udpPort struct {
 
 	writer  *udpbatch.Writer
 	frames  [udpbatch.Size][]byte
-	lastACK destination // of the batch's last packet, if that is an ACK
-	refused error       // why the kernel did not take all of the last batch
-}
-
-type destination struct {
-	ip netip.Addr
-	qp uint32
+	refused error // why the kernel did not take all of the last batch
 }
 
 func (p *Provider) openUDP(addr netip.Addr) (verbs.Domain, error) {
@@ -148,36 +142,30 @@ func (u *udpPort) read() {
 		}
 		p.mu.Lock()
 		p.cork()
+		p.inBatch = true
 		for i := range n {
 			size, from := reader.Datagram(i)
 			p.receiveDatagram(buffers[i][:headroom+size], from, u.ip)
+		}
+		p.inBatch = false
+		for _, q := range p.qps {
+			if q.owesACK {
+				q.answer(roce.ACK)
+			}
 		}
 		p.uncork()
 		p.mu.Unlock()
 	}
 }
 
-// queue adds a packet to the batch. ACKs are cumulative, so one replaces the one just before it.
 func (u *udpPort) queue(packet *roce.Packet) {
-	var ack destination
-	if packet.Opcode == roce.Acknowledge && packet.AETH.Syndrome.IsACK() {
-		ack = destination{packet.DstIP, packet.DestQP}
-	}
-	if ack.ip.IsValid() && ack == u.lastACK {
-		u.set(u.writer.Len()-1, packet)
-		return
-	}
 	if u.writer.Len() == udpbatch.Size {
 		u.flush()
 	}
-	u.set(u.writer.Len(), packet)
-	u.lastACK = ack
-}
-
-func (u *udpPort) set(i int, packet *roce.Packet) {
+	i := u.writer.Len()
 	packet.SrcPort = roce.UDPPort // the socket's, which the ICRC covers
 	u.frames[i] = packet.Append(u.frames[i][:0])
-	u.writer.Set(i, u.frames[i][framePrefix:], netip.AddrPortFrom(packet.DstIP, roce.UDPPort), packet.TrafficClass)
+	u.writer.Add(u.frames[i][framePrefix:], netip.AddrPortFrom(packet.DstIP, roce.UDPPort), packet.TrafficClass)
 }
 
 func (u *udpPort) flush() {
@@ -186,7 +174,7 @@ func (u *udpPort) flush() {
 		return
 	}
 	sent, err := u.writer.Flush()
-	u.lastACK, u.refused = destination{}, err
+	u.refused = err
 	u.p.counters.Sent += uint64(sent)
 	u.p.counters.Dropped.Unsent += uint64(queued - sent)
 }
