@@ -3,6 +3,8 @@ package gpu_test
 import (
 	"cmp"
 	"errors"
+	"runtime/debug"
+	"slices"
 	"testing"
 	"time"
 
@@ -267,4 +269,16 @@ func TestRealGPU(t *testing.T) {
 	receive(t, d, s, 40)
 	require.NoError(t, d.ReleaseAfter(must(s.Next(t.Context())), 0))
 	b.eventually("the frame is released", func() bool { return s.Stats().Held == 0 })
+}
+
+func TestReceivingAllocatesNothing(t *testing.T) {
+	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		t.Skip("under the race detector, sync.Pool drops items")
+	}
+	for _, staged := range []bool{false, true} {
+		b := newBench(t)
+		b.setAttribute(ordering, 0)
+		s := b.dial(b.open().Memory(gpu.Config{Staged: staged}))
+		require.Zero(t, testing.AllocsPerRun(500, func() { must(s.Next(t.Context())).Release() }))
+	}
 }

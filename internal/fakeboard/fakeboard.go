@@ -14,6 +14,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
 	"github.com/sluice-rdma/sluice/internal/loopback"
 	"github.com/sluice-rdma/sluice/internal/pattern"
+	"github.com/sluice-rdma/sluice/internal/ring"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -94,13 +95,14 @@ type connection struct {
 	*Board
 	cq      verbs.CQ
 	qp      verbs.QP
-	loans   []wire.Loan
+	loans   ring.Queue[wire.Loan]
+	batch   [32]verbs.Completion
 	sends   int // outstanding
 	welcome sync.Once
 }
 
 func (b *Board) serve(ctx context.Context, request verbs.Request) (err error) {
-	c := connection{Board: b}
+	c := connection{Board: b, loans: ring.New[wire.Loan](maxLoans)}
 	if c.cq, err = b.domain.NewCQ(receives + 2*inFlight); err != nil {
 		return err
 	}
@@ -122,8 +124,8 @@ func (c *connection) accept(r verbs.Request) error {
 	for i := 0; i < receives && err == nil; i++ {
 		err = c.receive(i * wire.MaxMessage)
 	}
-	if err != nil {
-		return errors.Join(err, r.Reject(nil))
+	if err != nil || request.Slots > maxLoans {
+		return errors.Join(verbs.ReasonConsumer, err, r.Reject(nil))
 	}
 	size := r.PathMTU()
 	for request.PayloadCap != 0 && size > int(request.PayloadCap) {
@@ -152,17 +154,15 @@ func (c *connection) send(op verbs.Op, offset, size int, to verbs.Remote) error 
 }
 
 func (c *connection) step(ctx context.Context) error {
-	var batch [32]verbs.Completion
 	if err := cmp.Or(ctx.Err(), c.cq.Wait(ctx)); err != nil {
 		return err
 	}
-	n, err := c.cq.Poll(batch[:])
-	for _, done := range batch[:n] {
+	n, err := c.cq.Poll(c.batch[:])
+	for _, done := range c.batch[:n] {
 		err = cmp.Or(err, c.complete(done))
 	}
-	for err == nil && len(c.loans) > 0 && c.sends+2 <= 2*inFlight && (c.config.Frames == 0 || int(c.sequence) < c.config.Frames) {
-		err = c.sendFrame(c.loans[0])
-		c.loans = c.loans[1:]
+	for err == nil && c.loans.Len() > 0 && c.sends+2 <= 2*inFlight && (c.config.Frames == 0 || int(c.sequence) < c.config.Frames) {
+		err = c.sendFrame(c.loans.Pop())
 	}
 	return err
 }
@@ -180,7 +180,7 @@ func (c *connection) complete(done verbs.Completion) error {
 		if err != nil {
 			return err
 		}
-		c.loans = append(c.loans, loan)
+		c.loans.Push(loan)
 		c.welcome.Do(func() { c.Welcomes.Add(1) })
 	}
 	return c.receive(int(done.ID))
