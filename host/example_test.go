@@ -6,6 +6,7 @@ import (
 	"log"
 	"net/netip"
 	"os"
+	"syscall"
 
 	"github.com/sluice-rdma/sluice/host"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
@@ -44,4 +45,52 @@ func record(ctx context.Context, socket string, w io.Writer) error {
 		}
 	}
 	return err
+}
+
+// This rides out pulled cables and resets of the board, and accounts for what they cost.
+func ExampleConfig_reconnect() {
+	ctx := context.Background()
+	stream, err := host.Dial(ctx, os.Args[1], host.Config{Reconnect: true})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = stream.Close() }()
+	for {
+		frame, err := stream.Next(ctx)
+		switch {
+		case err != nil:
+			log.Print(err) // no new connection would cure it
+			return
+		case frame.GapUnknown:
+			log.Print("the board was reset")
+		case frame.Dropped > 0:
+			log.Printf("%d frames were lost", frame.Dropped)
+		}
+		frame.Release()
+	}
+}
+
+// This puts the slots in a file that other processes can map.
+func ExampleCallerMemory() {
+	const size = 64 << 20
+	file, err := os.Create("/dev/shm/frames")
+	if err != nil {
+		log.Fatal(err)
+	}
+	if err := file.Truncate(size); err != nil {
+		log.Fatal(err)
+	}
+	shared, err := syscall.Mmap(int(file.Fd()), 0, size, syscall.PROT_READ|syscall.PROT_WRITE, syscall.MAP_SHARED)
+	if err != nil {
+		log.Fatal(err)
+	}
+	stream, err := host.Dial(context.Background(), os.Args[1], host.Config{Memory: host.CallerMemory(shared)})
+	if err != nil {
+		log.Fatal(err)
+	}
+	defer func() { _ = stream.Close() }()
+	if frame, err := stream.Next(context.Background()); err == nil {
+		log.Printf("%d bytes at offset %d", frame.Len(), frame.MemoryOffset())
+		frame.Release()
+	}
 }
