@@ -33,14 +33,17 @@ kernel_package() {
 	return 1
 }
 
+download_kernel() {
+	package=$(kernel_package) && say "Downloading $package for the guest." &&
+		apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package" >&2
+}
+
 # The kernel is only unpacked, never installed.
 add_kernel() {
 	local package release sectors offset length file
-	package=$(kernel_package) || { as_root apt-get update -qq && package=$(kernel_package); } ||
-		die "apt offers no Debian kernel: run this on Debian, or in a Debian container."
+	download_kernel || { say "Updating apt's lists." && as_root apt-get update -qq && download_kernel; } ||
+		die "apt could not download a Debian kernel: run this on Debian, or in a Debian container."
 	release=${package#linux-image-}
-	say "Downloading $package for the guest."
-	apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$package" >&2
 	dpkg -x "$package"_*.deb kernel
 	[[ -d kernel/lib ]] || ln -s usr/lib kernel/lib
 
