@@ -43,6 +43,7 @@ func main() {
 	root.AddCommand(demoCommand(), simCommand(), recvCommand())
 	root.AddCommand(discoverCommand(), infoCommand(), setCommand(), regCommand(), statsCommand(), captureCommand())
 	root.AddCommand(decodeCommand(), budgetCommand(), versionCommand())
+	root.AddCommand(doctorCommand(), benchCommand())
 	if len(os.Args) == 1 {
 		fmt.Fprint(os.Stderr, root.UsageString())
 		os.Exit(exitUsage)
