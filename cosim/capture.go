@@ -45,7 +45,7 @@ func (c *capture) flush() error {
 
 func pcapError(err error) error {
 	if err != nil {
-		return fmt.Errorf("cannot write the pcap: %w", err)
+		return fmt.Errorf("pcap: %w", err)
 	}
 	return nil
 }

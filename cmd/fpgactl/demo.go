@@ -88,7 +88,7 @@ func describeDemo(r demo.Result, lossy bool) string {
 	if r.Frames > 0 {
 		us := func(d time.Duration) float64 { return d.Seconds() * 1e6 }
 		text += fmt.Sprintf("goodput  %.4g Gb/s, simulated\n", r.Gbps)
-		text += fmt.Sprintf("latency  %.2f us mean (%.2f to %.2f), simulated, from the last byte into the core to delivery\n",
+		text += fmt.Sprintf("latency  %.2f us mean (%.2f to %.2f), simulated, from the last byte in to delivery, behind full buffers\n",
 			us(r.Latency.Mean), us(r.Latency.Min), us(r.Latency.Max))
 	}
 	if lossy || r.Replays > 0 {

@@ -153,3 +153,10 @@ func TestDemoEndsInOneLine(t *testing.T) {
 		command(t, "demo --frame-size 100 --pcap /dev/full").fails(exitFailure, "no space left")
 	})
 }
+
+func TestADemoThatCannotStartKeepsTheOldOutput(t *testing.T) {
+	scratch(t)
+	require.NoError(t, os.WriteFile("out", []byte("precious"), 0o600))
+	command(t, "demo --output out --pcap missing/x.pcap").fails(exitFailure, "missing/x.pcap")
+	assert.Equal(t, "precious", string(read(t, "out")))
+}

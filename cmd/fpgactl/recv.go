@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 
 	"github.com/spf13/cobra"
@@ -49,6 +50,8 @@ func recvCommand() *cobra.Command {
 			return fmt.Errorf("--stream must be from 0 to %d", maxStreams-1)
 		case flags.Changed("slots") && o.Slots < 1, flags.Changed("slot-size") && o.SlotSize < 1:
 			return errors.New("--slots and --slot-size must be 1 or more")
+		case int64(o.SlotSize) > math.MaxUint32:
+			return errors.New("--slot-size must be under 4GiB")
 		case *gpuIndex < 0:
 			return errors.New("--gpu must be 0 or more")
 		case o.Staged && o.GPU == nil:

@@ -9,9 +9,13 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice-rdma/sluice/cosim"
 	"github.com/sluice-rdma/sluice/host"
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
+	"github.com/sluice-rdma/sluice/internal/pattern"
+	"github.com/sluice-rdma/sluice/internal/regs"
+	"github.com/sluice-rdma/sluice/internal/rig"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -140,5 +144,67 @@ func TestCloseEndsABlockedNextAndLeavesHeldFramesReadable(t *testing.T) {
 		require.Equal(t, 4, c.count("frames_in"))
 		held[0].Release()
 		held[2].Release()
+	})
+}
+
+func TestTheProbeDoesNotWaitForTheSensor(t *testing.T) {
+	each(t, designs, func(t *testing.T, b *bench) {
+		c := b.camera(0, false)
+		stuck := c.frame(4096)
+		stuck.NoLast = true
+		c.Queue(stuck)
+		b.run(soon)
+		assert.Equal(t, 4096, b.dial(host.Config{}).Info().PayloadSize)
+	})
+}
+
+func TestALoanThatPrecedesTheProbeGetsAWholeFrame(t *testing.T) {
+	each(t, designs, func(t *testing.T, b *bench) {
+		b.pins.SetStalls(rig.Stalls{})
+		c, l := b.camera(0, false), &lender{peer: b.newPeer(1)}
+		c.SetRate(0.9 * b.pins.LineRate)
+		want := c.Repeat(60_000)
+		l.aimAtStream(0, wire.Request{Slots: 1}).req.MTU = roce.MTU4096
+		l.request()
+		l.offer(60_000) // which counts as the RTU
+		l.reply.PayloadSize, l.read = 4096, 1
+		d := l.await()
+		require.Zero(t, d.Flags)
+		require.Equal(t, want, d.data)
+	})
+}
+
+func TestTheNextHostDoesNotWaitForThePatternsFrameToEnd(t *testing.T) {
+	each(t, designs, func(t *testing.T, b *bench) {
+		require.NoError(t, b.pins.Write(regs.StreamPattern, 1))
+		require.NoError(t, b.pins.Write(regs.StreamFrameBytes, 1<<30))
+		l := b.lender(0, 1024)
+		l.offer(1 << 30)
+		l.awaitTaken(3)
+		l.disconnect()
+		require.NoError(t, b.pins.Write(regs.StreamFrameBytes, 100))
+		b.run(soon)
+		l.open(0, 1024, wire.Request{Slots: 1})
+		l.offer(100)
+		d := l.await()
+		require.Len(t, d.data, 100)
+		require.NoError(t, pattern.Verify(d.data, pattern.ID{Frame: 1}))
+	})
+}
+
+func TestASourceThatRestartsForEachHostCanStall(t *testing.T) {
+	each(t, designs, func(t *testing.T, b *bench) {
+		provider, _ := b.newHost(1, soft.Config{})
+		b.Board().Sensor(0).FeedEachHost(func() cosim.Source {
+			n := byte(0)
+			return func() (cosim.Frame, bool) { n++; return cosim.Frame{Data: []byte{n}}, true }
+		})
+		for range 3 {
+			b.run(2 * roundTrip)
+			stream := b.dial(host.Config{Provider: provider, Slots: 2, SlotSize: 1})
+			assert.True(t, stream.Info().Stallable)
+			assert.Equal(t, []byte{1}, b.next(stream).Bytes())
+			require.NoError(t, stream.Close())
+		}
 	})
 }

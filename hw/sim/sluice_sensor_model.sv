@@ -8,7 +8,7 @@ module sluice_sensor_model
     parameter int LANE_W = 512
 ) (
     input  logic              clk,
-    output bit                rst = 1,
+    output bit                rst,
     output bit                stallable,
     output bit                tvalid,
     input  logic              tready,
@@ -26,7 +26,7 @@ module sluice_sensor_model
 );
   localparam int BYTES = WIDTH / 8;
   localparam int CHANNEL = CH_SENSOR + INDEX;
-  localparam int RESTART_CYCLES = 16;
+  localparam int RESTART_CYCLES = 256;  // for the core to discard what was waiting
 
   typedef enum bit [1:0] {
     FREE,
@@ -131,6 +131,6 @@ module sluice_sensor_model
       tvalid <= go;
     end
     rst <= resetting;
-    stallable <= mode == STALLABLE || (mode == PER_HOST && was_connected);
+    stallable <= mode == STALLABLE || (mode == PER_HOST && restart == 0);
   end
 endmodule

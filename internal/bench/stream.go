@@ -21,7 +21,7 @@ const frameBytes = 2_000_000
 type streamRun struct {
 	gbps            float64
 	cyclesPerSecond float64 // of CPU, the simulator's and ours together
-	allocations     uint64  // a frame, in the whole process, rounded down as by testing.AllocsPerRun
+	allocations     float64 // a frame, in the whole process
 }
 
 func streams(ctx context.Context) ([]figure, error) {
@@ -49,7 +49,7 @@ func streams(ctx context.Context) ([]figure, error) {
 		if c.preset == "stream100" {
 			figures = append(figures,
 				figure{c.name + ": simulation speed", r.cyclesPerSecond, 0, "cycles/CPU s", atLeast(100_000)},
-				figure{c.name + ": Go receive and release", float64(r.allocations), 0, "allocs/frame", atMost(0)})
+				figure{c.name + ": Go receive and release", r.allocations, 2, "allocs/frame", atMost(0)})
 		}
 	}
 	return figures, nil
@@ -155,7 +155,7 @@ func stream(ctx context.Context, sim *cosim.Sim, provider *soft.Provider, sensor
 	return streamRun{
 		gbps:            float64(8*frameBytes*frames*sensors) / float64(after.now-before.now),
 		cyclesPerSecond: float64(after.cycles-before.cycles) / (after.cpu - before.cpu).Seconds(),
-		allocations:     (after.allocations - before.allocations) / uint64(frames*sensors),
+		allocations:     float64(after.allocations-before.allocations) / float64(frames*sensors),
 	}, nil
 }
 

@@ -84,7 +84,7 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	if _, err := frames.more(); err != nil { // before anything is built or overwritten
 		return result, err
 	}
-	output, err := files.Create(o.Output)
+	output, err := files.Reserve(o.Output)
 	if err != nil {
 		return result, err
 	}
@@ -108,6 +108,9 @@ func Run(ctx context.Context, o Options) (result Result, err error) {
 	defer func() { err = cmp.Or(sim.Close(), err) }() // a failed simulation is the cause of the rest
 	// A polite disconnection can take long to simulate.
 	defer context.AfterFunc(ctx, func() { _ = sim.Close() })()
+	if err := output.Empty(); err != nil {
+		return result, err
+	}
 	r := run{Options: o, sim: sim, source: frames, output: output, Result: Result{Preset: o.Preset}}
 	err = r.stream(ctx, fail)
 	return r.Result, err

@@ -58,6 +58,19 @@ type Output struct {
 
 // Create makes or empties a file. With no name, what is written is discarded.
 func Create(name string) (*Output, error) {
+	o, err := Reserve(name)
+	if err != nil {
+		return nil, err
+	}
+	if err := o.Empty(); err != nil {
+		return nil, cmp.Or(err, o.Close())
+	}
+	return o, nil
+}
+
+// Reserve is Create, but leaves what the file holds until Empty, so that a command that fails to
+// start destroys nothing.
+func Reserve(name string) (*Output, error) {
 	switch name {
 	case "":
 		return &Output{buffer: bufio.NewWriter(io.Discard)}, nil
@@ -65,11 +78,23 @@ func Create(name string) (*Output, error) {
 		return &Output{buffer: bufio.NewWriterSize(os.Stdout, bufferSize)}, nil
 	}
 	// Not for reading too, as os.Create does, or a pipe's reader would never be missed.
-	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_TRUNC, 0o666)
+	f, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE, 0o666)
 	if err != nil {
 		return nil, writeError(err)
 	}
 	return &Output{bufio.NewWriterSize(f, bufferSize), f}, nil
+}
+
+// Empty discards what a regular file held. Call it before the first Write.
+func (o *Output) Empty() error {
+	if o.file == nil {
+		return nil
+	}
+	info, err := o.file.Stat()
+	if err == nil && info.Mode().IsRegular() {
+		err = o.file.Truncate(0)
+	}
+	return writeError(err)
 }
 
 func (o *Output) Write(p []byte) (int, error) {
@@ -91,7 +116,7 @@ func (o *Output) Close() error {
 
 func writeError(err error) error {
 	if err != nil {
-		return fmt.Errorf("cannot write the output: %w", err)
+		return fmt.Errorf("cannot write a file: %w", err)
 	}
 	return nil
 }

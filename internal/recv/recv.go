@@ -48,7 +48,7 @@ type Result struct {
 	Memory   string `json:"memory"`
 	Frames   int    `json:"frames"`
 	Bytes    int64  `json:"bytes"`
-	Verified int    `json:"verified"` // frames of the test pattern, all exact
+	Verified int    `json:"verified"` // whole frames of the test pattern, all exact
 	Faulty   int    `json:"faulty"`   // frames that the board flagged
 	Dropped  uint64 `json:"dropped"`  // frames that the board lost whole
 
@@ -84,17 +84,22 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		defer func() { _ = r.gpu.Close() }()
 		config.Memory = r.gpu.Memory(gpu.Config{Staged: o.Staged})
 	}
-	if r.output, err = files.Create(o.Output); err != nil {
+	if r.output, err = files.Reserve(o.Output); err != nil {
 		return nil, err
 	}
 	defer func() { err = cmp.Or(err, r.output.Close()) }()
 	stream, err := host.Dial(ctx, o.Board.String(), config)
 	if errors.Is(err, gpu.ErrNoGPUDirect) {
 		return nil, fmt.Errorf("%w (--staged)", err)
+	} else if errors.Is(err, host.ErrUnreachable) && o.Link != "" {
+		return nil, fmt.Errorf("%w, and that no other peer is on %s, which serves one at a time", err, o.Link)
 	} else if err != nil {
 		return nil, err
 	}
 	defer func() { _ = stream.Close() }() // the frames are in, whether or not the board confirms
+	if err := r.output.Empty(); err != nil {
+		return nil, err
+	}
 
 	info := stream.Info()
 	o.Connected(info)
@@ -178,7 +183,9 @@ func (r *receiver) take(f host.Frame) error {
 		if err := pattern.Verify(data, pattern.FromMetadata(f.Metadata)); err != nil {
 			return fmt.Errorf("the frame with sequence number %d is wrong: %w", f.Sequence, err)
 		}
-		r.result.Verified++
+		if f.Good() {
+			r.result.Verified++
+		}
 	}
 	r.result.Frames++
 	r.result.Bytes += int64(f.Len())

@@ -124,10 +124,17 @@ func (b *Board) powerUp(c Config) error {
 		slowest = min(slowest, hz)
 	}
 
-	if err := b.Loop.Run(resetCycles * time.Second / time.Duration(slowest)); err != nil {
-		return err
+	// Each sensor's reset comes before the core's ends, or after.
+	late := random.Uint64()
+	for turn := range uint64(2) {
+		for i, s := range b.Sensors {
+			s.SetReset(late>>i&1 == turn)
+		}
+		if err := b.Loop.Run(resetCycles * time.Second / time.Duration(slowest)); err != nil {
+			return err
+		}
+		b.SetReset(false)
 	}
-	b.SetReset(false)
 	for _, s := range b.Sensors {
 		s.SetReset(false)
 	}

@@ -1,5 +1,6 @@
 // Decides each frame's fate: stored for the oldest loan, cut short, or dropped whole. It counts
-// every frame and byte either way, and follows each stored frame with its record.
+// every frame and byte either way, and follows each stored frame with its record. A connection's probe
+// comes before its first frame, whatever is being discarded meanwhile.
 // One cycle of latency. One word a cycle, and two cycles and the record's beats between frames.
 module sluice_ingest
   import sluice_stream_pkg::*;
@@ -41,31 +42,32 @@ module sluice_ingest
   localparam int BYTE_W = $clog2(BYTES);
   localparam int RECORD_BEATS = (RECORD_BYTES + BYTES - 1) / BYTES;
 
-  typedef enum logic [2:0] {BETWEEN, STORING, CLOSING, RECORDING, DISCARDING, PROBING} state_e;
+  typedef enum logic [2:0] {BETWEEN, STORING, CLOSING, RECORDING, DISCARDING} state_e;
 
   state_e state;
-  logic probe_due, started, untouched, unfinished, slot_ends, is_pattern, is_user_time;
+  logic probed, probing, started, untouched, unfinished, slot_ends, is_pattern, is_user_time;
   logic arrives, starts, stores, overruns;
   logic [63:0] frames, offset, frame_sequence, frame_offset, first_time, last_time;
   logic [31:0] slot_id, size;
   logic [31-BYTE_W:0] slot_words;  // whole ones that still fit
   logic [BYTE_W-1:0] slot_tail;
-  logic [12-BYTE_W:0] beat;
+  logic [3:0] beat;
+  logic [12-BYTE_W:0] probe_beat;
   faults_t faults;
   description_t description;
   loss_t loss;
   logic [RECORD_BEATS*DATA_W-1:0] record;
 
   assign loss = s_word.description.metadata[$bits(loss_t)-1:0];
-  assign arrives = state == BETWEEN && !(probe_due && connected) && s_valid;
-  assign starts = arrives && !s_word.gap && connected && slot_valid && room;
+  assign arrives = state == BETWEEN && s_valid;
+  assign starts = arrives && !s_word.gap && probed && slot_valid && room;
   assign stores = state == STORING && room && !s_word.gap;
   assign overruns = slot_ends && s_word.bytes > 8'(slot_tail);
   assign s_ready = stores || state == DISCARDING;
-  assign s_begun = starts || (unfinished && !(state inside {BETWEEN, PROBING}));
+  assign s_begun = starts || (unfinished && state != BETWEEN);
   assign slot_ready = starts;
   assign has_slot = slot_valid || state == STORING;
-  assign busy = !(state inside {BETWEEN, DISCARDING}) || m_close;
+  assign busy = !(state inside {BETWEEN, DISCARDING}) || probing || m_close;
 
   assign record = (RECORD_BEATS * DATA_W)'({
     description.metadata, description.format, description.stride, 32'(description.height), 32'(description.width),
@@ -78,9 +80,9 @@ module sluice_ingest
     {frames_in, bytes_in, dropped_overflow, dropped_no_host, dropped_no_slot} <= '0;
     if (arrives && !s_word.gap && (starts || !s_stallable)) begin
       frames_in <= 32'd1;
-      dropped_no_host <= !connected;
-      dropped_no_slot <= connected && !slot_valid;
-      dropped_overflow <= 32'(connected && slot_valid && !room);
+      dropped_no_host <= !probed;
+      dropped_no_slot <= probed && !slot_valid;
+      dropped_overflow <= 32'(probed && slot_valid && !room);
     end
     if (s_valid && s_ready) begin
       bytes_in <= s_word.gap ? loss.bytes : 32'(s_word.bytes);
@@ -97,15 +99,13 @@ module sluice_ingest
     {m_bytes, m_close, m_kind} <= {8'd0, PAYLOAD};
     dropping <= state == DISCARDING && (dropping || (s_valid && !s_word.gap));
     if (m_kind == PAYLOAD) size <= size + 32'(m_bytes);
-    if (!connected) probe_due <= 1'b1;
     case (state)
       BETWEEN: begin
         {slot_id, slot_words, slot_tail} <= slot;
         slot_ends <= slot.bytes[31:BYTE_W] == 0;
-        {size, faults, beat, untouched, unfinished} <= {32'd0, 3'd0, (13 - BYTE_W)'(0), 2'b11};
+        {size, faults, beat, untouched, unfinished} <= {32'd0, 3'd0, 4'd0, 2'b11};
         {is_pattern, is_user_time} <= {s_pattern, user_time};
-        if (probe_due && connected) state <= PROBING;
-        else if (starts) state <= STORING;
+        if (starts) state <= STORING;
         else if (s_valid && (s_word.gap || !s_stallable)) state <= DISCARDING;
       end
       STORING: begin
@@ -128,26 +128,26 @@ module sluice_ingest
       CLOSING: {state, m_close} <= {RECORDING, 1'b1};
       RECORDING: begin
         beat <= beat + 1'b1;
-        for (int i = 0; i < RECORD_BEATS; i++) if (i == 0 || 4'(beat) == 4'(i)) m_data <= record[DATA_W*i+:DATA_W];
+        for (int i = 0; i < RECORD_BEATS; i++) if (i == 0 || beat == 4'(i)) m_data <= record[DATA_W*i+:DATA_W];
         m_kind <= faults.overflow ? RECORD_OVERFLOWED : faults.truncated ? RECORD_TRUNCATED
                 : faults.error ? RECORD_ERRORED : RECORD_WHOLE;
         m_bytes <= 7'(BYTES);
-        if (4'(beat) == 4'(RECORD_BEATS - 1)) begin
+        if (beat == 4'(RECORD_BEATS - 1)) begin
           {m_bytes, m_close} <= {7'(RECORD_BYTES - BYTES * (RECORD_BEATS - 1)), 1'b1};
           state <= unfinished ? DISCARDING : BETWEEN;
         end
       end
-      DISCARDING: if (s_valid && (s_word.last || s_word.gap)) state <= BETWEEN;
-      default: begin
-        if (room) begin
-          beat <= beat + 1'b1;
-          m_data <= beat == 0 ? DATA_W'({16'(payload_bytes), TYPE_PROBE}) : '0;
-          {m_bytes, m_kind} <= {7'(BYTES), PROBE};
-          if (beat + 1'b1 == payload_bytes[12:BYTE_W]) {state, m_close} <= {BETWEEN, 1'b1};
-        end
-        if (connected) probe_due <= 1'b0;
-      end
+      default: if (s_valid && (s_word.last || s_word.gap)) state <= BETWEEN;
     endcase
-    if (rst) state <= BETWEEN;
+
+    if (!probing) {probing, probe_beat} <= {connected && !probed, (13 - BYTE_W)'(0)};
+    if (probing && room) begin
+      probe_beat <= probe_beat + 1'b1;
+      m_data <= probe_beat == 0 ? DATA_W'({16'(payload_bytes), TYPE_PROBE}) : '0;
+      {m_bytes, m_kind} <= {7'(BYTES), PROBE};
+      if (probe_beat + 1'b1 == payload_bytes[12:BYTE_W]) {probing, probed, m_close} <= 3'b011;
+    end
+    if (!connected) probed <= 1'b0;
+    if (rst) {state, probing} <= {BETWEEN, 1'b0};
   end
 endmodule

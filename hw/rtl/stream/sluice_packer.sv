@@ -1,5 +1,6 @@
 // Gathers a sensor's beats into words of WORD_W bits, on the sensor's clock. A reset in mid-frame
-// ends the frame with an error. Two cycles of latency, one beat a cycle.
+// ends the frame with an error. A frame that was under way during `clear` is ignored to its end, so
+// the two may come in any order after power-up. Two cycles of latency, one beat a cycle.
 module sluice_packer
   import sluice_stream_pkg::*;
 #(
@@ -7,7 +8,8 @@ module sluice_packer
     parameter int WORD_W   = 512  // at least SENSOR_W
 ) (
     input  logic                  clk,
-    input  logic                  rst,
+    input  logic                  rst,    // the sensor's
+    input  logic                  clear,  // the core's reset
     input  logic                  s_valid,
     input  logic [SENSOR_W-1:0]   s_data,
     input  logic [SENSOR_W/8-1:0] s_keep,
@@ -22,7 +24,7 @@ module sluice_packer
   localparam int LANES = WORD_W / SENSOR_W;
 
   logic [$clog2(BYTES):0] kept;
-  logic valid, last, error, in_frame, idle, errored;
+  logic valid, last, error, in_frame, stays_in_frame, stale, errored;
   logic [7:0] bytes, filled;
   logic [SENSOR_W-1:0] data;
   description_t description;
@@ -30,14 +32,16 @@ module sluice_packer
 
   sluice_keep_count #(.BYTES(BYTES)) keep_count (.keep(s_keep), .count(kept));
 
+  assign stays_in_frame = !rst && (s_valid ? !s_last : in_frame);
+
   always_ff @(posedge clk) begin
-    valid <= s_valid;
+    {in_frame, stale} <= {stays_in_frame, stays_in_frame && (stale || clear)};
+    valid <= (rst ? in_frame : s_valid) && !stale;
     if (s_valid && !rst) begin
-      {data, last, error, description, in_frame} <= {s_data, s_last, s_error, s_description, !s_last};
+      {data, last, error, description} <= {s_data, s_last, s_error, s_description};
       bytes <= s_last ? 8'(kept) : 8'(BYTES);
     end
-    if (rst) {valid, last, error, bytes, in_frame} <= {in_frame, 2'b11, 8'd0, 1'b0};
-    idle <= rst && !in_frame;
+    if (rst) {last, error, bytes} <= {2'b11, 8'd0};
 
     m_valid <= valid && (last || lane[LANES-1]);
     if (valid) begin
@@ -45,6 +49,7 @@ module sluice_packer
       m_word <= '{gap: 1'b0, last: last, error: error || errored, bytes: filled + bytes, description: description};
       {lane, filled, errored} <= {lane << 1, filled + 8'(BYTES), error || errored};
     end
-    if (idle || (valid && (last || lane[LANES-1]))) {lane, filled, errored} <= {LANES'(1), 9'd0};
+    if (clear || (valid && (last || lane[LANES-1]))) {lane, filled, errored} <= {LANES'(1), 9'd0};
+    if (clear) {valid, m_valid} <= '0;
   end
 endmodule

@@ -1,5 +1,6 @@
 // The test pattern of docs/protocol.md: a source that can stall, with other data in every frame.
-// One word a cycle, and one idle cycle between frames. While `run` is low it starts no frame.
+// One word a cycle, and one idle cycle between frames. While `run` is low it starts no frame, and
+// `abandon` ends the one under way.
 module sluice_pattern
   import sluice_stream_pkg::*;
 #(
@@ -9,6 +10,7 @@ module sluice_pattern
     input  logic              clk,
     input  logic              rst,
     input  logic              run,
+    input  logic              abandon,
     input  logic              begun,  // the frame on offer has been counted, so it must come
     input  logic [31:0]       frame_bytes,
     input  logic [15:0]       width,
@@ -44,6 +46,7 @@ module sluice_pattern
     end else if (!in_frame) begin
       {m_valid, left, last, position} <= {run || begun, frame_bytes, frame_bytes <= 32'(BYTES), 30'd0};
     end
+    if (abandon && in_frame) {last, left[7:0]} <= {1'b1, 8'd0};
     if (rst) {m_valid, in_frame, frame, key} <= {34'd0, KEY_STEP + 32'(STREAM)};
   end
 endmodule

@@ -56,12 +56,12 @@ module sluice_sensor_port
   end
 
   sluice_packer #(.SENSOR_W(SENSOR_W), .WORD_W(WORD_W)) packer (
-      .clk(sensor_clk), .rst(sensor_rst), .s_valid(sensor_valid && (sensor_ready || !sensor_stallable)),
+      .clk(sensor_clk), .rst(sensor_rst), .clear(link_rst), .s_valid(sensor_valid && (sensor_ready || !sensor_stallable)),
       .s_data(sensor_data), .s_keep(sensor_keep), .s_last(sensor_last), .s_error(sensor_error),
       .s_description(sensor_description), .m_valid(valid), .m_word(word), .m_data(data)
   );
 
-  logic in_frame, discarding, was_reset;
+  logic in_frame, discarding;
   logic owed;  // some loss is not yet reported
   logic cut;   // and the core still waits for the rest of a frame
   logic room, lose, report;
@@ -86,12 +86,10 @@ module sluice_sensor_port
     stallable_held <= sensor_stallable;
     sensor_ready <= level < 6'(DEPTH - UNDER_WAY) && !link_rst && !sensor_rst;
     sensor_dropping <= core_dropping || discarding;
-    if (valid) {in_frame, discarding} <= {!word.last, (lose || link_rst) && !word.last};
-    else if (link_rst) discarding <= in_frame;
+    if (valid) {in_frame, discarding} <= {!word.last, lose && !word.last};
     if (lose) {lost, owed, cut} <= {now_lost, 1'b1, cut || (in_frame && !discarding)};
     if (report || link_rst) {lost, owed, cut} <= '0;
-    was_reset <= sensor_rst;
-    if (was_reset && sensor_rst && link_rst) {in_frame, discarding} <= '0;
+    if (link_rst) {in_frame, discarding} <= '0;
   end
 
   sluice_async_fifo #(.data_t(entry_t), .DEPTH(DEPTH)) crossing (

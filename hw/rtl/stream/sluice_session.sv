@@ -36,7 +36,7 @@ module sluice_session
 
   typedef enum logic [2:0] {ACCEPTED, BAD_MAGIC, BAD_VERSION, BAD_SLOTS, BAD_CAP, TOO_SHORT} cause_e;
 
-  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size;
+  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size, has_size;
   logic [31:0] pattern_bytes;
   logic [3:0] beat, word;
   logic [4:0] sizes;  // those of 256 to 4096 that are allowed
@@ -81,8 +81,11 @@ module sluice_session
       case (beat)
         0: {cause, sizes} <= {ACCEPTED, notice.data[12:8] | (notice.data[12:8] - 1'b1)};
         1: refuse_if(notice.data != MAGIC, BAD_MAGIC);
-        2: refuse_if(notice.data[15:0] != VERSION || notice.data[31:16] < 16'(REQUEST_BYTES),
-                     notice.data[15:0] != VERSION ? BAD_VERSION : TOO_SHORT);
+        2: begin
+          refuse_if(notice.data[31:16] < 16'(REQUEST_BYTES), TOO_SHORT);
+          refuse_if(notice.data[15:0] != VERSION, BAD_VERSION);
+          has_size <= notice.data[31:16] >= 16'(REQUEST_BYTES + 4);
+        end
         3: wants_pattern <= notice.data[FEATURE_PATTERN];
         4: epoch <= notice.data;
         5: if (notice.data != 0) begin
@@ -90,7 +93,7 @@ module sluice_session
           for (int i = 1; i < 5; i++) if (notice.data >> 8 + i == 0) sizes[i] <= 1'b0;
         end
         6: refuse_if(notice.data == 0 || notice.data > LOANS, BAD_SLOTS);
-        7: {own_size, pattern_bytes} <= {wants_pattern && notice.data != 0, notice.data};
+        7: {own_size, pattern_bytes} <= {wants_pattern && has_size && notice.data != 0, notice.data};
         default: ;
       endcase
       if (notice.last) {command_valid, command_kind, word} <= {1'b1, cause == ACCEPTED ? COMMAND_ACCEPT : COMMAND_REJECT, 4'd0};

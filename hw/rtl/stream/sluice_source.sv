@@ -35,7 +35,7 @@ module sluice_source
   logic [DATA_W-1:0] pattern_data;
 
   sluice_pattern #(.DATA_W(DATA_W), .STREAM(STREAM)) pattern (
-      .run(m_pattern && want_pattern && connected), .begun(m_pattern && m_begun), .in_frame(pattern_in_frame),
+      .run(m_pattern && want_pattern && connected), .abandon(!connected), .begun(m_pattern && m_begun), .in_frame(pattern_in_frame),
       .m_valid(pattern_valid), .m_ready(m_ready && m_pattern), .m_word(pattern_word), .m_data(pattern_data), .*
   );
 
