@@ -246,7 +246,7 @@ func (d *dialer) info(nic verbs.Device, method string) Info {
 	r := d.reply
 	return Info{
 		Provider: d.Provider.Name(), Device: nic.Name, Memory: method,
-		Addr: d.board.Addr(), Serial: r.Serial, Epoch: r.Epoch,
+		Addr: d.board.Addr(), Serial: r.Serial, Boot: r.Boot, Epoch: r.Epoch,
 		Stream: int(r.Stream), Streams: int(r.Streams),
 		Stallable: r.Flags&wire.ReplyStallable != 0, Pattern: r.Flags&wire.ReplyPattern != 0,
 		FrameSize: int(r.FrameSize), MaxSlots: int(r.MaxLoans),

@@ -12,6 +12,7 @@ type Info struct {
 
 	Addr   netip.Addr // the board's
 	Serial uint64     // the board's
+	Boot   uint32     // changes when the board is reset
 	Epoch  uint32     // names this connection
 
 	Stream, Streams int  // this stream's index, and how many the board has

@@ -33,7 +33,6 @@ func (s *Stream) lend(urgent bool) {
 			slot := s.idle.Pop()
 			at := s.region.Remote(slot.offset)
 			b = wire.Loan{Slot: slot.index, Address: at.Address, RKey: at.RKey, Size: uint32(s.pool.slotSize)}.Append(b)
-			slot.lentAt = s.quietSince
 			s.lent.Push(slot)
 			s.stats.Loans++
 		}

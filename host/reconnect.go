@@ -125,18 +125,10 @@ func (s *Stream) retire() {
 type lastFrame struct {
 	record wire.Record
 	serial uint64
-	lentAt time.Duration
+	boot   uint32
 }
 
-// clockTolerance is ten times what two Ethernet clocks may differ by.
-const clockTolerance = 500
-
-// continuedBy reports whether r, from a later connection, shows no sign that the board has been
-// reset or replaced. One that was reset has been up for less time than has passed since it last took
-// a loan.
-func (last *lastFrame) continuedBy(r *wire.Record, serial uint64, now time.Duration) bool {
-	elapsed := uint64(now - last.lentAt)
-	young := TimeSource(r.TimeSource) == TimeSinceReset && r.LastTime <= elapsed+elapsed/clockTolerance
-	return !young && serial == last.serial &&
-		int64(r.Sequence-last.record.Sequence) > 0 && int64(r.Offset-last.record.Offset) >= int64(last.record.Size)
+// continuedBy reports whether r, from a later connection, comes from the same run of the same board.
+func (last *lastFrame) continuedBy(r *wire.Record, info *Info) bool {
+	return info.Serial == last.serial && info.Boot == last.boot && int64(r.Sequence-last.record.Sequence) > 0
 }

@@ -62,35 +62,25 @@ func TestGapAcrossAReconnect(t *testing.T) {
 	const before = 100
 	for name, c := range map[string]struct {
 		sequence uint64
-		reset    bool
-		source   host.TimeSource
+		boot     uint32
 		serial   uint64
 		unknown  bool
 	}{
-		"no loss":                   {sequence: before + 1},
-		"loss":                      {sequence: before + 8},
-		"loss, on the user's time":  {sequence: before + 8, source: host.TimeUser},
-		"reset":                     {sequence: 2, reset: true, unknown: true},
-		"reset, on the user's time": {sequence: before, source: host.TimeUser, unknown: true},
-		"reset, and counted past":   {sequence: before + 8, reset: true, unknown: true},
-		"another board":             {sequence: before + 8, serial: 1, unknown: true},
+		"no loss":                 {sequence: before + 1},
+		"loss":                    {sequence: before + 8},
+		"reset":                   {sequence: 2, boot: 1, unknown: true},
+		"reset, to the same boot": {sequence: before, unknown: true},
+		"reset, and counted past": {sequence: before + 8, boot: 1, unknown: true},
+		"another board":           {sequence: before + 8, serial: 1, unknown: true},
 	} {
 		b := newBoard(t, 1)
-		var booted time.Duration
-		b.editRecord = func(r wire.Record) []byte {
-			r.LastTime, r.TimeSource = uint64(b.Now()-booted), uint8(c.source)
-			return r.Append(nil)
-		}
 		b.sequence, b.frames = before, 1
 		b.runSlow(time.Second)
 		s := b.dial(host.Config{Reconnect: true})
 		require.False(t, next(t, s).GapUnknown)
 
 		b.qp.Disconnect()
-		if c.reset {
-			booted = b.Now()
-		}
-		b.sequence, b.frames, b.editReply = c.sequence, 2, func(r *wire.Reply) { r.Serial += c.serial }
+		b.sequence, b.frames, b.editReply = c.sequence, 2, func(r *wire.Reply) { r.Serial, r.Boot = r.Serial+c.serial, c.boot }
 		f, want := next(t, s), c.sequence-before-1
 		if c.unknown {
 			want = 0

@@ -62,13 +62,13 @@ func (s *Stream) admit(r *wire.Record) {
 	}
 	switch {
 	case s.stats.Frames == 0:
-	case s.fresh && !s.last.continuedBy(r, s.info.Serial, s.clock.Now()):
+	case s.fresh && !s.last.continuedBy(r, &s.info):
 		f.GapUnknown = true
 	default:
 		f.Dropped = r.Sequence - s.last.record.Sequence - 1
 	}
 	s.arrived.Push(f)
-	s.last, s.fresh = lastFrame{*r, s.info.Serial, slot.lentAt}, false
+	s.last, s.fresh = lastFrame{*r, s.info.Serial, s.info.Boot}, false
 	s.stats.Frames++
 	s.stats.Bytes += uint64(r.Size)
 	s.stats.Dropped += f.Dropped

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/backing"
@@ -16,7 +15,6 @@ const slotAlignment = 4096
 type slot struct {
 	index  uint32
 	offset int
-	lentAt time.Duration // or earlier
 	// hold changes at each release, so that a Frame from an earlier use has no claim on the slot.
 	hold atomic.Uint64
 }

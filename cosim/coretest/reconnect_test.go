@@ -282,7 +282,6 @@ func (p *tappedPort) Attach(receive func([]byte), fail func(error)) {
 
 func TestTheHostOutlivesABoardsReset(t *testing.T) {
 	each(t, []design{stream10}, func(t *testing.T, b *bench) {
-		b.pins.SetTimeValid(false)
 		b.film(1e9)
 		v := b.view(4096, host.Config{Reconnect: true})
 		held := b.next(v.Stream)
@@ -301,7 +300,7 @@ func TestTheHostOutlivesABoardsReset(t *testing.T) {
 		require.NoError(t, b.Board().Reset())
 		before, after := v.seeGap(last)
 		assert.Zero(t, stale)
-		assert.Greater(t, after.Sequence, before.Sequence, "only the board's uptime gives the reset away")
+		assert.Greater(t, after.Sequence, before.Sequence, "only the board's boot number gives the reset away")
 		assert.True(t, after.GapUnknown)
 		assert.Zero(t, after.Dropped)
 		assert.False(t, v.see().GapUnknown)

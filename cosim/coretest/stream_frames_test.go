@@ -1,6 +1,7 @@
 package coretest
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"testing"
@@ -98,13 +99,15 @@ func TestTlastMayComeOnAnEmptyBeat(t *testing.T) {
 func TestAPayloadCapIsRoundedDownToAPowerOfTwo(t *testing.T) {
 	each(t, []design{stream10}, func(t *testing.T, b *bench) {
 		c, l := b.camera(0, true), &lender{peer: b.newPeer(1)}
+		var boot uint32
 		for n, test := range []struct{ mtu, limit, want int }{
 			{4096, 0, 4096}, {4096, 4095, 2048}, {4096, 256, 256}, {4096, 511, 256}, {1024, 1 << 20, 1024}, {512, 512, 512},
 		} {
 			l.open(0, test.mtu, wire.Request{Slots: 1, PayloadCap: uint32(test.limit), Epoch: uint32(n + 7), Features: 0xfffffffe})
+			boot = cmp.Or(boot, l.reply.Boot)
 			assert.Equal(t, wire.Reply{
 				Epoch: uint32(n + 7), PayloadSize: uint32(test.want), MaxLoans: 512, FrameSize: 1920 * 1080,
-				Flags: wire.ReplyStallable, Serial: b.Board().Identity().Serial, Streams: 1,
+				Flags: wire.ReplyStallable, Serial: b.Board().Identity().Serial, Streams: 1, Boot: boot,
 			}, l.reply)
 			assert.EqualValues(t, n+7, c.register("epoch"))
 			c.shoot(9000)

@@ -251,7 +251,8 @@ module sluice_core #(
           sensor_width[16*i+:16]
         }),
         .sensor_connected(sensor_connected[i]), .sensor_dropping(sensor_dropping[i]),
-        .clk, .rst, .tick, .time_ns(frame_time), .user_time, .serial_number, .liveness_ticks(settings.liveness_ticks),
+        .clk, .rst, .tick, .time_ns(frame_time), .user_time, .entropy(uptime[31:0]), .serial_number,
+        .liveness_ticks(settings.liveness_ticks),
         .clear_mark(settings.clear_marks), .set_pattern(stream_settings[i].pattern), .set_frame_bytes(stream_settings[i].frame_bytes),
         .pattern_width(stream_settings[i].pattern_width), .pattern_height(stream_settings[i].pattern_height),
         .connected, .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),

@@ -9,11 +9,12 @@ import (
 	"os/signal"
 	"slices"
 	"strconv"
+	"strings"
 )
 
 // A figure is a measurement and the bound that it must keep to.
 type figure struct {
-	name     string
+	name     string // a second line gives the baseline
 	value    float64
 	decimals int
 	unit     string
@@ -33,14 +34,15 @@ func (t target) missedBy(value float64) bool {
 }
 
 func (f figure) String() string {
-	line := fmt.Sprintf("  %-58s %10.*f %-14s", f.name, f.decimals, f.value, f.unit)
+	name, baseline, _ := strings.Cut(f.name, "\n")
+	line := fmt.Sprintf("  %-58s %10.*f %-14s", name, f.decimals, f.value, f.unit)
 	if f.target.relation != "" {
 		line += fmt.Sprintf(" target %s %s", f.target.relation, strconv.FormatFloat(f.target.bound, 'f', -1, 64))
 	}
 	if f.target.missedBy(f.value) {
 		line += "  MISSED"
 	}
-	return line
+	return strings.TrimRight(line+"\n"+baseline, " \n")
 }
 
 var groups = []struct {
@@ -50,6 +52,7 @@ var groups = []struct {
 	{"stream", "Streams of 2 MB frames (simulated cycles; MTU 4096, 5 us round trip)", streams},
 	{"latency", "A sensor that cannot stall, at 90% of the line rate (simulated; 2.5 us of it is the link)", latencies},
 	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
+	{"host", "The host stack, each figure beside its baseline (this machine, loopback)", hostStack},
 	{"synth", "Logic (Yosys estimates)", logic},
 	{"memory", "Peak memory of fpgactl demo and its simulator (this machine)", memory},
 }

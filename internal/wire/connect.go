@@ -19,7 +19,7 @@ const (
 // Lengths of the private data.
 const (
 	RequestSize = 24 // without the pattern's size
-	ReplySize   = 44
+	ReplySize   = 48
 	RefusalSize = 16
 
 	preambleSize = 8
@@ -85,13 +85,15 @@ type Reply struct {
 	Serial      uint64
 	Stream      uint16
 	Streams     uint16
+	Boot        uint32
 }
 
 // Append appends the encoded reply to b.
 func (r Reply) Append(b []byte) []byte {
 	b = appendPreamble(b, ReplySize)
 	b = appendWords(b, r.Features, r.Epoch, r.PayloadSize, r.MaxLoans, r.FrameSize, r.Flags)
-	return le.AppendUint16(le.AppendUint16(le.AppendUint64(b, r.Serial), r.Stream), r.Streams)
+	b = le.AppendUint16(le.AppendUint16(le.AppendUint64(b, r.Serial), r.Stream), r.Streams)
+	return le.AppendUint32(b, r.Boot)
 }
 
 // ParseReply decodes a REP's private data.
@@ -102,7 +104,7 @@ func ParseReply(b []byte) (Reply, error) {
 	return Reply{
 		Features: le.Uint32(b[8:]), Epoch: le.Uint32(b[12:]), PayloadSize: le.Uint32(b[16:]),
 		MaxLoans: le.Uint32(b[20:]), FrameSize: le.Uint32(b[24:]), Flags: le.Uint32(b[28:]),
-		Serial: le.Uint64(b[32:]), Stream: le.Uint16(b[40:]), Streams: le.Uint16(b[42:]),
+		Serial: le.Uint64(b[32:]), Stream: le.Uint16(b[40:]), Streams: le.Uint16(b[42:]), Boot: le.Uint32(b[44:]),
 	}, nil
 }
 

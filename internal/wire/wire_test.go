@@ -11,7 +11,7 @@ import (
 // These bytes are version 1. A change to them breaks every board in the field.
 const (
 	goldenRequest = "534c4345 0100 1800 00000000 44332211 00040000 10000000"
-	goldenReply   = "534c4345 0100 2c00 00000000 44332211 00100000 00020000 00a41f00 03000000 0807060504030201 0200 0400"
+	goldenReply   = "534c4345 0100 3000 00000000 44332211 00100000 00020000 00a41f00 03000000 0807060504030201 0200 0400 0d0c0b0a"
 	goldenRefusal = "534c4345 0100 1000 03000000 00020000"
 	goldenLoan    = "0100 1800 07000000 8877665544332211 ddccbbaa 00a41f00"
 	goldenRecord  = "0200 5000 07000000 0100000001000000 0200000002000000 0300000003000000 0400000004000000" +
@@ -56,7 +56,7 @@ func TestGoldenBytes(t *testing.T) {
 	checkGolden(t, goldenRequest, Request{Epoch: 0x11223344, PayloadCap: 1024, Slots: 16}, ParseRequest)
 	checkGolden(t, goldenReply, Reply{
 		Epoch: 0x11223344, PayloadSize: 4096, MaxLoans: 512, FrameSize: 2073600,
-		Flags: ReplyStallable | ReplyPattern, Serial: 0x0102030405060708, Stream: 2, Streams: 4,
+		Flags: ReplyStallable | ReplyPattern, Serial: 0x0102030405060708, Stream: 2, Streams: 4, Boot: 0x0a0b0c0d,
 	}, ParseReply)
 	checkGolden(t, goldenRefusal, Refusal{Cause: CauseSlots, Limit: 512}, ParseRefusal)
 	checkGolden(t, goldenLoan, Loan{Slot: 7, Address: 0x1122334455667788, RKey: 0xaabbccdd, Size: 2073600}, ParseLoan)

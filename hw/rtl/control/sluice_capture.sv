@@ -15,17 +15,18 @@ module sluice_capture
     input  request_t          request,
     output response_t         response
 );
-  localparam logic [15:0] COUNTS = 16'h1400, RESUME = 16'h1408;
+  localparam logic [15:0] RESUME = 16'h1408;  // the last address, after the notes and the counts
 
   logic [12:0] thawing;  // its top bit: the rings run
   logic [2:0] reading;
   logic [1:0][31:0] counts, words, notes;
   logic [15:0] address;
+  logic error;
 
   assign address = request.address;
   assign response = '{
-      valid: reading[2], error: request.write || (!address[14] && address > RESUME),
-      data: address[14] ? words[address[13]] : address < COUNTS ? notes[address[9]] : address[3] ? '0 : counts[address[2]]
+      valid: reading[2], error: error,
+      data: address[14] ? words[address[13]] : !address[10] ? notes[address[9]] : address[3] ? '0 : counts[address[2]]
   };
 
   for (genvar i = 0; i < 2; i++) begin : g_ring
@@ -37,6 +38,7 @@ module sluice_capture
 
   always_ff @(posedge clk) begin
     reading <= {reading[1:0], request.valid};
+    error <= request.write || (!address[14] && address > RESUME);
     if (tick && !thawing[12]) thawing <= thawing + 1'b1;
     if (response.valid && !response.error) thawing <= {address == RESUME, 12'd0};
     if (rst) thawing[12] <= 1'b1;

@@ -13,6 +13,7 @@ module sluice_session
     input  logic        tick,
     input  logic [19:0] liveness_ticks,
     input  logic [63:0] serial_number,
+    input  logic [31:0] entropy,
     input  logic        stallable,
     input  logic [31:0] set_frame_bytes,  // by the registers
     input  logic        set_pattern,
@@ -31,13 +32,13 @@ module sluice_session
     output logic        timed_out,
     output logic        expelled
 );
-  localparam int REQUEST_BYTES = 24, REPLY_WORDS = 11, REFUSAL_WORDS = 4;
+  localparam int REQUEST_BYTES = 24, REPLY_WORDS = 12, REFUSAL_WORDS = 4;
   localparam int SMALLEST_PAYLOAD = 256;
 
   typedef enum logic [2:0] {ACCEPTED, BAD_MAGIC, BAD_VERSION, BAD_SLOTS, BAD_CAP, TOO_SHORT} cause_e;
 
-  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size, has_size;
-  logic [31:0] pattern_bytes;
+  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size, has_size, booted;
+  logic [31:0] pattern_bytes, boot;
   logic [3:0] beat, word;
   logic [4:0] sizes;  // those of 256 to 4096 that are allowed
   cause_e cause;
@@ -53,7 +54,7 @@ module sluice_session
                : cause == BAD_CAP ? SMALLEST_PAYLOAD : cause == TOO_SHORT ? REQUEST_BYTES : 0;
   assign refusal = {limit, 32'(cause), 16'(4 * REFUSAL_WORDS), VERSION, MAGIC};
   assign reply = 512'({
-    16'(STREAMS), 16'(STREAM), serial_number, 30'd0, set_pattern || wants_pattern, stallable || set_pattern || wants_pattern,
+    boot, 16'(STREAMS), 16'(STREAM), serial_number, 30'd0, set_pattern || wants_pattern, stallable || set_pattern || wants_pattern,
     frame_bytes, 32'(LOANS), 32'(payload_bytes), epoch, 32'(wants_pattern), 16'(4 * REPLY_WORDS), VERSION, MAGIC
   });
 
@@ -73,6 +74,7 @@ module sluice_session
 
   always_ff @(posedge clk) begin
     opening <= ours && notice.kind == EVENT_REQUEST;
+    if (!booted) {booted, boot} <= {opening, entropy};  // when the first request comes is as good as random
     payload_bytes <= {sizes & ~(sizes >> 1), 8'd0};
     if (command_valid && command_ready) {command_valid, word} <= {!command.last, word + 1'b1};
 
@@ -112,7 +114,7 @@ module sluice_session
     expelled <= must_leave && broken;
     if (must_leave) {connected, command_valid, command_kind} <= {2'b01, COMMAND_DISCONNECT};
     if (ours && notice.kind inside {EVENT_ESTABLISHED, EVENT_CLOSED}) connected <= notice.kind == EVENT_ESTABLISHED;
-    if (rst) {connected, command_valid, beat, epoch, sizes, own_size} <= '0;
+    if (rst) {connected, command_valid, beat, epoch, sizes, own_size, booted} <= '0;
   end
 
   assign must_leave = connected && (silent || broken);

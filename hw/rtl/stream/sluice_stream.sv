@@ -34,6 +34,7 @@ module sluice_stream
     input  logic                  tick,
     input  logic [63:0]           time_ns,
     input  logic                  user_time,
+    input  logic [31:0]           entropy,
     // Registers.
     input  logic [63:0]           serial_number,
     input  logic [19:0]           liveness_ticks,
