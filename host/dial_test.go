@@ -69,6 +69,7 @@ func TestRefusalsInWords(t *testing.T) {
 		{8, nil, host.ErrNoStream, "port 18600"},
 		{9, nil, host.ErrRefused, "transport"},
 		{26, nil, host.ErrPathMTU, "MTU"},
+		{12, nil, host.ErrRefused, "allow-list"},
 		{99, nil, host.ErrRefused, "REJ 99"},
 		{28, nil, host.ErrRefused, "Sluice"},
 		{28, cause(wire.CauseMagic, 0), host.ErrRefused, "Sluice"},

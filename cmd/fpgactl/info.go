@@ -13,7 +13,6 @@ import (
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/stats"
 	"github.com/sluice-rdma/sluice/internal/text"
-	"github.com/sluice-rdma/sluice/internal/units"
 )
 
 const (
@@ -119,7 +118,6 @@ func newFullInfo(board boardInfo, v map[string]uint64) fullInfo {
 }
 
 func describeInfo(i fullInfo) string {
-	size := func(n int) string { return (*units.Size)(&n).String() }
 	dscp := "as each host asks"
 	if i.DSCP != nil {
 		dscp = fmt.Sprint(*i.DSCP)
@@ -136,7 +134,7 @@ func describeInfo(i fullInfo) string {
 		{"DSCP", dscp},
 		{"allow-list", listOr(i.Allow, "anyone")},
 		{"core", fmt.Sprintf("%d bits at %g MHz; user QPs: %d; base port %d", i.DataBits, float64(i.ClockHz)/1e6, i.UserQPs, i.BasePort)},
-		{"memory", fmt.Sprintf("send buffer %s; for each stream, a FIFO of %s and %d loans", size(i.BufferBytes), size(i.SensorFIFOBytes), i.Loans)},
+		{"memory", fmt.Sprintf("send buffer of %d bytes; for each stream, a FIFO of %d bytes and %d loans", i.BufferBytes, i.SensorFIFOBytes, i.Loans)},
 		{"features", "control " + i.Control + either(i.Capture, ", capture", "") + either(i.UserRegisters, ", user registers", "")},
 	}
 	for n, s := range i.Streams {
