@@ -65,7 +65,7 @@ func (r *remote) ask(ctx context.Context, request control.Message, others ...des
 	reply, err := r.exchange(ctx, request, append([]destination{r.to}, others...)...)
 	if err == nil {
 		r.serial = reply.Serial
-	} else if err == ErrNoAnswer {
+	} else if _, stayed := errors.AsType[unsent](err); !stayed && errors.Is(err, ErrNoAnswer) {
 		name := r.to.addr.Addr().String()
 		if r.to.addr == everyone {
 			name = fmt.Sprintf("serial number %#x", r.serial)

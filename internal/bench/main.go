@@ -52,6 +52,7 @@ var groups = []struct {
 	{"stream", "Streams of 2 MB frames (simulated cycles; MTU 4096, 5 us round trip)", streams},
 	{"latency", "A sensor that cannot stall, at 90% of the line rate (simulated; 2.5 us of it is the link)", latencies},
 	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
+	{"polling", "A line-rate stream while another host reads all counters over UDP (simulated)", polling},
 	{"host", "The host stack, each figure beside its baseline (this machine, loopback)", hostStack},
 	{"synth", "Logic (Yosys estimates)", logic},
 	{"memory", "Peak memory of fpgactl demo and its simulator (this machine)", memory},
