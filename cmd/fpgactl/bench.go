@@ -64,14 +64,15 @@ func benchCommand() *cobra.Command {
 			return err
 		}
 		r.Simulated = r.Simulated || path.OnLink()
-		return report(r, describeBench(r), t.asJSON)
+		return report(r, describeBench(r, path.Socket), t.asJSON)
 	})
 	return cmd
 }
 
-func describeBench(r *boardbench.Result) string {
+func describeBench(r *boardbench.Result, link string) string {
 	l, short := r.Latency, func(d time.Duration) string { return fmt.Sprintf("%.1f", d.Seconds()*1e6) }
-	text := fmt.Sprintf("path     provider %s on %s, %d bytes of payload in a packet\n", r.Provider, r.Device, r.PayloadSize) +
+	text := fmt.Sprintf("path     provider %s, %d bytes of payload in a packet\n",
+		describeProvider(host.Info{Provider: r.Provider, Device: r.Device}, link), r.PayloadSize) +
 		fmt.Sprintf("frames   %d of %d bytes through %d slots, %d verified\n", r.Frames, r.FrameSize, r.Slots, r.Verified) +
 		fmt.Sprintf("goodput  %.3g Gb/s in wall time, %.3g Gb/s by the board's timestamps\n", r.Gbps, r.BoardGbps) +
 		fmt.Sprintf("CPU      %.2f cores in this process; verifying took %.0f%% of the time\n", r.CPUCores, 100*r.VerifyShare) +

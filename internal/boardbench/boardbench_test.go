@@ -38,8 +38,9 @@ func TestFiguresMatchTheLink(t *testing.T) {
 	assert.InDelta(t, 9.7, r.BoardGbps, 1, "the send buffer fills at first")
 	assert.Equal(t, (r.Frames+1)/2, r.Verified)
 	assert.Greater(t, r.Latency.Samples, 10)
-	assert.Greater(t, r.Latency.Min, roundTrip+LatencyFrame*8/10*time.Nanosecond)
-	assert.Less(t, r.Latency.P50, 2*roundTrip)
+	const onTheWire = LatencyFrame * 8 / 10 * time.Nanosecond
+	assert.Greater(t, r.Latency.Min, roundTrip+onTheWire)
+	assert.Less(t, r.Latency.Max, roundTrip+4*onTheWire, "a packet is stored whole before it is sent")
 	assert.Positive(t, r.CPUCores)
 }
 

@@ -30,7 +30,7 @@ func asJSON(name string, value any) attachment {
 
 // capture adds the board's last headers to the bundle, if it has them.
 func (e *exam) capture(ctx context.Context, name string) {
-	if e.Bundle == nil || e.silence != nil {
+	if e.Bundle == nil || e.silence != nil || e.lost != nil {
 		return
 	}
 	ring, err := e.board.Capture(ctx, nil)

@@ -17,7 +17,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/reach"
 )
 
-// Nominal limits of the waits. Those that can follow one another add up to less than 10 s.
+// Nominal limits of the waits. Traffic ends at longestTraffic from the start, which leaves time to finish within 10 s.
 const (
 	knockLimit     = 400 * time.Millisecond
 	connectLimit   = 600 * time.Millisecond
@@ -27,7 +27,7 @@ const (
 	frameLimit     = 1500 * time.Millisecond
 	loadTime       = 500 * time.Millisecond
 	attempts       = 3 // Linux repeats a lost request only after 4.3 s
-	longestTraffic = 7500 * time.Millisecond
+	longestTraffic = 6500 * time.Millisecond
 )
 
 // Options say what to examine.
@@ -65,17 +65,19 @@ type exam struct {
 	report  Report
 	began   time.Duration
 
-	routeErr, discoverErr, silence error
+	routeErr, discoverErr error
+	silence, lost         error // why the board gave no answer at first, or later
 
 	board *driver.Board
 	// The registers at the start and as last read. They are nil if the board is silent.
-	first, last registers
-	claims      claims
-	crcErrors   uint64 // the host's, at the start
-	device      string // the RDMA device, if any
-	provider    verbs.Provider
-	payload     int // the most that the path carries
-	captures    []attachment
+	first, last   registers
+	claims        claims
+	crcErrors     uint64 // the host's, at the start
+	device        string // the RDMA device, if any
+	provider      verbs.Provider
+	payload       int  // the most that the path carries
+	sensorMayWait bool // for a host, before it gives any data
+	captures      []attachment
 }
 
 // Examine walks every step that it can. It gives the board path.Timeout to answer, even on a link
@@ -169,7 +171,15 @@ func (e *exam) examineBoard(ctx context.Context) {
 	if e.step(stepFirewall).Verdict == Passed {
 		e.examineStream(traffic)
 	}
-	_ = e.refresh(ctx) // the registers as last read will do
+	if err := e.refresh(ctx); err != nil {
+		e.set(stepBoard, failed("fell-silent", "the board answered at first, and then stopped: %v", err).
+			fix("check the board's power, reset and cable, and the switch for pause frames; fpgactl info %v shows its uptime", e.Address))
+		for _, n := range connectedSteps {
+			if e.broken(n) {
+				e.set(n, unchecked("the board fell silent"))
+			}
+		}
+	}
 }
 
 // fillGaps says why the remaining steps were left out.
@@ -209,13 +219,16 @@ func (e *exam) broken(steps ...int) bool {
 	return false
 }
 
-// refresh reads the registers again.
+// refresh reads the registers again, even once the time for traffic is up. It waits only once for a
+// board that has fallen silent.
 func (e *exam) refresh(ctx context.Context) error {
-	values, err := e.board.Registers(ctx)
-	if err == nil {
-		e.last = values
+	if e.lost == nil {
+		var values registers
+		if values, e.lost = e.board.Registers(context.WithoutCancel(ctx)); e.lost == nil {
+			e.last = values
+		}
 	}
-	return err
+	return e.lost
 }
 
 // own names a register of the stream under examination.

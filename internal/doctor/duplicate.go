@@ -81,5 +81,5 @@ func (e *exam) duplicate(mac string, serial uint64) (s Step, found bool) {
 	default:
 		return s, false
 	}
-	return s.fix("move the other device, or the board: %s", setAddress(serial, "FREE_ADDRESS/LENGTH")), true
+	return s.fix("move the other device, or the board: %s", setCommand(serial, "ip", "FREE_ADDRESS/LENGTH")), true
 }

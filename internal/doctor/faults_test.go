@@ -53,6 +53,9 @@ var faults = []struct {
 		c.path.Clock().NewTimer(func() { c.pins.SetLinkUp(true) }).Reset(160 * time.Microsecond)
 	}},
 	{"dead board", stepBoard, "no-board", "discovery finds no board", func(c *clinic) { c.Link().SetUp(false) }},
+	{"board dies meanwhile", stepBoard, "fell-silent", "then stopped", func(c *clinic) {
+		c.path.Clock().NewTimer(func() { c.Link().SetUp(false) }).Reset(700 * time.Microsecond)
+	}},
 	{"wrong address", stepBoard, "wrong-address", "198.18.0.77/15 (serial 0x51", func(c *clinic) {
 		c.become(cosim.Identity{Address: netip.MustParsePrefix("198.18.0.77/15")})
 	}},
@@ -123,7 +126,7 @@ var faults = []struct {
 	}},
 	{"narrow PCIe", stepLoad, "narrow-pcie", "4 of its 16", func(c *clinic) { c.host.write(eth0+"device/current_link_width", "4") }},
 	{"no sensor clock", stepSensor, "no-sensor-clock", "stood at", func(c *clinic) { c.pins.Sensors[0].SetClock(rig.Clock{}) }},
-	{"no sensor data", stepSensor, "no-sensor-data", "no beat", func(c *clinic) { c.Board().Sensor(0).Feed(nil) }},
+	{"no sensor data", stepSensor, "no-sensor-data", "no frame since", func(c *clinic) { c.Board().Sensor(0).Feed(nil) }},
 	{"no tlast", stepSensor, "no-tlast", "8192 bytes each", (*clinic).omitTlast},
 	{"no tlast, with a host", stepSensor, "no-tlast", "8192 bytes each", func(c *clinic) {
 		c.owner(host.Config{})

@@ -189,7 +189,9 @@ func (c *clinic) examine() *Report {
 
 	assert.Less(t, r.Elapsed*speedUp, 10*time.Second)
 	assert.Equal(t, settings, c.settings())
-	assert.Equal(t, owners, c.read("cm_connects")-c.read("cm_disconnects"), "doctor is still connected")
+	if r.Steps[stepBoard-1].Verdict == Passed {
+		assert.Equal(t, owners, c.read("cm_connects")-c.read("cm_disconnects"), "doctor is still connected")
+	}
 	for _, s := range r.Steps {
 		assert.NotEmpty(t, s.Verdict, s.Name)
 		assert.NotEmpty(t, s.Evidence, s.Name)

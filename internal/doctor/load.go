@@ -62,7 +62,7 @@ func (e *exam) checkLoad(ctx context.Context) Step {
 	}
 	before, nicBefore := e.last, e.readNIC()
 	frames, err := e.pull(ctx, config)
-	_ = e.refresh(context.WithoutCancel(ctx))
+	_ = e.refresh(ctx) // the registers as last read will do
 
 	s := e.judgeLoad(before)
 	switch {

@@ -72,8 +72,12 @@ func list(boards []Sighting) string {
 	return strings.Join(names, ", ")
 }
 
-func setAddress(serial uint64, address string) string {
-	return fmt.Sprintf("fpgactl set --serial %#x --ip %s", serial, address)
+// setCommand returns the command that changes a board which its address may not reach.
+func setCommand(serial uint64, flag string, value any) string {
+	if serial == 0 {
+		return "give the core a serial_number other than 0, so that fpgactl set --serial can reach it"
+	}
+	return fmt.Sprintf("fpgactl set --serial %#x --%s %v", serial, flag, value)
 }
 
 func (e *exam) checkRoute() Step {
@@ -118,7 +122,7 @@ func (e *exam) twinPort() string {
 
 func (e *exam) checkVLAN() Step {
 	r := e.first
-	s := passed("the board has %s and this host %s; %d frames were dropped for their tag",
+	s := passed("the board expects %s, and this host sends with %s; %d frames were dropped for their tag",
 		describeVLAN(uint16(r["vlan_id"])), describeVLAN(e.Port.VLAN), r["rx_drop_vlan"])
 	if refused := r["refused_vlan"]; refused&vlanValid != 0 {
 		s.Evidence += ", the last with " + describeVLAN(uint16(refused&^vlanValid))

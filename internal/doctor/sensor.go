@@ -21,8 +21,8 @@ func (e *exam) checkSensor(ctx context.Context) Step {
 			return unchecked("the board stopped answering: %v", err)
 		}
 		starved = starved && e.starved() && e.rise(e.own("frames_delivered")) == 0
-		idle := !e.owned() && (e.last[e.own("pattern")] != 0 || e.last[e.own("stallable")] != 0 && e.last[e.own("fifo_high")] > 0)
-		if idle || !starved && e.rise(e.own("frames_in")) >= 2 || e.elapsed()-began >= sensorLimit-sensorSample {
+		idle := !e.owned() && (e.last[e.own("pattern")] != 0 || e.last[e.own("stallable")] != 0)
+		if idle || !starved && e.rise(e.own("frames_in")) >= 2 || e.elapsed()-began >= sensorLimit-sensorSample || ctx.Err() != nil {
 			return e.judgeSensor(starved, (e.elapsed() - began).Round(sensorSample))
 		}
 	}
@@ -48,7 +48,7 @@ func (e *exam) judgeSensor(starved bool, watched time.Duration) Step {
 		return needless("the stream's pattern register is set, so it ignores its sensor")
 	case rise("sensor_cycles") == 0:
 		return failed("no-sensor-clock", "sensor_cycles stood at %d for %v", now("sensor_cycles"), watched).
-			fix("start the clock on sensor_clk[%d], and check the sensor's power and PLL; then watch fpgactl reg %v %s", e.Stream, e.Address, e.own("sensor_cycles"))
+			fix("start the clock on sensor_clk[%d], and check the sensor's power and PLL; then watch fpgactl reg read %v %s", e.Stream, e.Address, e.own("sensor_cycles"))
 	case frames <= 1 && size > 0 && bytes > 2*size, frames == 0 && size > 0 && bytes > 0 && now("bytes_in")/size > now("frames_in"):
 		return failed(faultNoTlast, "%d bytes came in %v, and %d since reset, in %d frames that should have %d bytes each", bytes, watched, now("bytes_in"), now("frames_in"), size).
 			fix("raise sensor_tlast[%d] on each frame's last beat; if frames really are that long, raise %s", e.Stream, e.own("frame_bytes"))
@@ -66,13 +66,31 @@ func (e *exam) judgeSensor(starved bool, watched time.Duration) Step {
 	case frames > 0:
 		return passed("its clock runs; %d frames and %d bytes came in %v; %d were delivered, and %d slots are lent",
 			frames, bytes, watched, rise("frames_delivered"), now("loans"))
-	case waits && now("fifo_high") > 0:
-		return passed("its clock runs and it has given data; it waits for a host, so its frames were not seen")
 	case waits:
+		return e.waitingSensor()
+	case bytes == 0 && e.owned() && now("frames_in") == 0:
+		return e.noSensorData()
+	case bytes == 0 && !e.owned() && now("dropped_no_host") == 0: // frames_in also counts the test pattern
+		e.sensorMayWait = true
 		return unchecked("its clock runs, but it has given no data, and may be waiting for a host")
-	case now("fifo_high") == 0 && bytes == 0:
-		return failed("no-sensor-data", "its clock runs, but no beat has entered its FIFO").
-			fix("start or trigger the sensor, and check sensor_tvalid[%d] and sensor_rst[%[1]d]", e.Stream)
 	}
-	return unchecked("its clock runs and it has given data, but no frame began in %v: it may be slow, or waiting for a trigger", watched)
+	return unchecked("its clock runs, and %d bytes but no new frame came in %v: it may be slow, stopped or waiting for a trigger", bytes, watched)
+}
+
+// recheckSensor judges a sensor that gave no data without a host, by the registers during a connection.
+func (e *exam) recheckSensor() Step {
+	if e.last[e.own("stallable")] != 0 {
+		return e.waitingSensor()
+	}
+	return e.noSensorData()
+}
+
+func (e *exam) waitingSensor() Step {
+	return unchecked("its clock runs; it waits for a host, and to look at a frame would use that up: try fpgactl recv %v --stream %d --frames 1",
+		e.Address, e.Stream)
+}
+
+func (e *exam) noSensorData() Step {
+	return failed("no-sensor-data", "its clock runs, but it has begun no frame since the board's reset").
+		fix("start or trigger the sensor, and check sensor_tvalid[%d] and sensor_rst[%[1]d]; if it starts only for a host, run doctor during fpgactl recv", e.Stream)
 }

@@ -61,7 +61,7 @@ func (e *exam) otherAddress() Step {
 	if e.Port.Address.Contains(e.Address) {
 		bits = e.Port.Address.Bits()
 	}
-	return s.fix("if serial %#x is the board that you mean: %s", board.Serial, setAddress(board.Serial, fmt.Sprintf("%v/%d", e.Address, bits)))
+	return s.fix("if serial %#x is the board that you mean: %s", board.Serial, setCommand(board.Serial, "ip", fmt.Sprintf("%v/%d", e.Address, bits)))
 }
 
 func (e *exam) explainClaimant(ctx context.Context, board Sighting) {
@@ -74,11 +74,15 @@ func (e *exam) explainClaimant(ctx context.Context, board Sighting) {
 	case !e.inReach(board):
 		e.set(stepRoute, failed("wrong-subnet", "the board is at %v, and this host has no address in that subnet", board.Address).
 			fix("move the board into this host's subnet: %s; or join the board's: ip address add FREE_ADDRESS/%d dev %s",
-				setAddress(board.Serial, "FREE_ADDRESS/LENGTH"), board.Address.Bits(), name))
+				setCommand(board.Serial, "ip", "FREE_ADDRESS/LENGTH"), board.Address.Bits(), name))
 	case board.VLAN != e.Port.VLAN:
 		e.set(stepRoute, unchecked("ARP cannot pass while the VLANs differ"))
+		var vlan any = "none"
+		if e.Port.VLAN != 0 {
+			vlan = e.Port.VLAN
+		}
 		s := failed("wrong-vlan", "the board expects %s, and this host sends with %s", describeVLAN(board.VLAN), describeVLAN(e.Port.VLAN)).
-			fix("fpgactl set --serial %#x --vlan %d", board.Serial, e.Port.VLAN)
+			fix("%s", setCommand(board.Serial, "vlan", vlan))
 		if board.VLAN != 0 && e.Host != nil {
 			s.Fix += fmt.Sprintf("; or move this host's address to a VLAN: ip link add link %s name vlan%d up type vlan id %[2]d", name, board.VLAN)
 		}

@@ -20,6 +20,9 @@ const (
 	jumboAdvice = 4200
 )
 
+// connectedSteps are those that need a connection.
+var connectedSteps = []int{stepConnect, stepMTU, stepPattern, stepGPU, stepLoad}
+
 var errCorrupt = errors.New("a frame is wrong")
 
 // config asks for as little of the test pattern as shows that it arrives.
@@ -32,10 +35,9 @@ func (e *exam) config() host.Config {
 	}
 }
 
-// examineStream walks the steps that need a connection.
 func (e *exam) examineStream(ctx context.Context) {
 	skip := func(format string, args ...any) {
-		for _, n := range []int{stepConnect, stepMTU, stepPattern, stepGPU, stepLoad} {
+		for _, n := range connectedSteps {
 			e.set(n, unchecked(format, args...))
 		}
 	}
@@ -87,7 +89,14 @@ func (e *exam) checkPath(ctx context.Context) bool {
 	_ = e.refresh(ctx)
 	e.set(stepConnect, passed("connected with provider %s; %s", stream.Info().Provider, e.last.lastCM()))
 	e.set(stepMTU, e.checkMTU(stream.Info()))
-	e.set(stepPattern, e.judgePattern(err, before))
+	if err != nil && ctx.Err() != nil {
+		e.set(stepPattern, unchecked("the time ran out"))
+	} else {
+		e.set(stepPattern, e.judgePattern(err, before))
+	}
+	if e.sensorMayWait && e.step(stepPattern).Verdict == Passed && e.lost == nil {
+		e.set(stepSensor, e.recheckSensor())
+	}
 	e.payload = stream.Info().PayloadSize
 	return !e.broken(stepPattern)
 }
@@ -101,7 +110,7 @@ func (e *exam) explainRefusal(err error) {
 		e.set(stepMTU, failed("path-mtu", "%v", err).fix("raise the MTU of each switch and NIC on the way to %d or more", jumboAdvice))
 	case errors.Is(err, verbs.ReasonInvalidGID):
 		e.set(stepConnect, failed("not-allowed", "the board refused with REJ 12, because %v is not on its allow-list", e.Port.Address.Addr()).
-			fix("from a host that is on the list, write this host's address and mask to an unused pair, such as allow1_address and allow1_mask, with fpgactl reg"))
+			fix("from a host that is on the list, run: fpgactl set %v --allow PRESENT_ENTRIES,%v", e.Address, e.Port.Address.Addr()))
 	case errors.Is(err, host.ErrBusy):
 		e.set(stepConnect, unchecked("another host took the stream meanwhile"))
 	case errors.Is(err, context.Canceled):
