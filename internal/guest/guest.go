@@ -43,6 +43,9 @@ type Config struct {
 	Output   io.Writer
 	Cable    *Cable // nil leads nowhere
 	Pcap     string // a file for all that passes the guest's port
+	// OwnTime makes the guest's clock count its instructions, at 4 ns each, so that what it measures
+	// does not depend on this machine's load. It does not suit a peer on the cable.
+	OwnTime bool
 }
 
 // Prepare installs what is missing and builds the image, and says so on stderr. Run does it too.
@@ -74,7 +77,7 @@ func Run(ctx context.Context, c Config) (status int, err error) {
 		c.Cable = new(Cable)
 	}
 
-	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", qemuArgs(image, c.Pcap)...)
+	qemu := exec.CommandContext(ctx, "qemu-system-x86_64", qemuArgs(image, c)...)
 	qemu.Dir, qemu.Stdout, qemu.Stderr, qemu.SysProcAttr = work, c.Output, os.Stderr, dieWithParent()
 	for _, serve := range []func(io.ReadWriter){c.Cable.serve, serveCalls, c.Cable.serveMonitor} {
 		ours, theirs, err := socketPair()
@@ -114,7 +117,7 @@ func packJob(ctx context.Context, work, image string, c Config) error {
 	return pack.Run()
 }
 
-func qemuArgs(image, pcap string) []string {
+func qemuArgs(image string, c Config) []string {
 	args := strings.Fields(`-nodefaults -no-user-config -no-reboot -display none
 		-machine pc -accel tcg -cpu qemu64,+cx16,+popcnt,+ssse3,+sse4.1,+sse4.2 -m 1024 -initrd initramfs
 		-serial file:console -chardev stdio,id=output,signal=off -serial chardev:output -serial file:status
@@ -123,8 +126,11 @@ func qemuArgs(image, pcap string) []string {
 		-chardev socket,id=monitor,fd=5 -mon monitor`)
 	args = append(args, "-kernel", filepath.Join(image, "vmlinux"),
 		"-append", "console=ttyS0 quiet panic=-1 mitigations=off cryptomgr.notests no_timer_check")
-	if pcap != "" {
-		args = append(args, "-object", "filter-dump,id=dump,netdev=cable,file="+strings.ReplaceAll(pcap, ",", ",,"))
+	if c.OwnTime {
+		args = append(args, "-icount", "shift=2")
+	}
+	if c.Pcap != "" {
+		args = append(args, "-object", "filter-dump,id=dump,netdev=cable,file="+strings.ReplaceAll(c.Pcap, ",", ",,"))
 	}
 	return args
 }

@@ -13,7 +13,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/writebw"
 )
 
-const rounds = 7
+const rounds = 3
 
 func main() {
 	if err := run(); err != nil {
@@ -34,7 +34,7 @@ func run() error {
 		}
 		return json.NewEncoder(os.Stdout).Encode(result)
 	}
-	status, err := guest.Run(ctx, guest.Config{Output: os.Stdout})
+	status, err := guest.Run(ctx, guest.Config{Output: os.Stdout, OwnTime: true})
 	if status != 0 {
 		return fmt.Errorf("the guest ended with status %d", status)
 	}
