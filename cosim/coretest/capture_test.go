@@ -131,5 +131,12 @@ func TestALongCaptureHasOrCountsEveryFrame(t *testing.T) {
 		}
 		_, _, err = pcap.ReadPacketData()
 		assert.Equal(t, io.EOF, err)
+
+		for i := range 20 {
+			b.pins.InjectAt(b.Now()+soon+time.Duration(i)*47*time.Microsecond, n.arp(), false)
+		}
+		result, err = capture.Run(t.Context(), path, board, bufio.NewWriter(io.Discard), capture.Options{SnapLength: 50, Count: 3})
+		require.NoError(t, err)
+		assert.Equal(t, 3, result.Frames)
 	})
 }
