@@ -77,6 +77,10 @@ func (b *Board) SetReset(high bool) { b.set(setRunning, bit(!high)) }
 // Reset pulses rst, and lets time pass until the core is out of it.
 func (b *Board) Reset() error {
 	b.SetReset(true)
+	// Another goroutine may be in mid-batch, and the pulse must be timed from the end of that.
+	if err := b.Loop.Run(0); err != nil {
+		return err
+	}
 	if err := b.Loop.Run(b.Duration(resetCycles)); err != nil {
 		return err
 	}
