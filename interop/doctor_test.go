@@ -1,11 +1,13 @@
 package interop
 
 import (
+	"bytes"
 	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -20,6 +22,21 @@ import (
 
 var blockRoCE = guest.Do(func(any) error {
 	return setFault(func(p *cosim.Packet, _ packet) { p.Drop = true })
+})
+
+// addRival makes another device answer ARP just after the board, too late for Linux's table.
+var addRival = guest.Do(func(any) error {
+	port := sim.Link().NewPort(nil)
+	var rival []byte
+	later := port.NewTimer(func() { cable.Inject(rival) })
+	sim.Link().SetFilter(func(p *cosim.Packet) {
+		if p.Direction == cosim.FromBoard && p.Data[13] == 6 {
+			rival = bytes.Clone(p.Data)
+			rival[11], rival[27] = 0x66, 0x66
+			later.Reset(time.Microsecond)
+		}
+	})
+	return nil
 })
 
 // diagnose runs doctor, and checks that it finds exactly those faults.
@@ -81,9 +98,7 @@ func TestDoctorNamesEachFault(t *testing.T) {
 			change(t, "ip address del 198.18.0.1/15 dev eth0; ip address add 192.0.2.1/24 dev eth0",
 				"ip address del 192.0.2.1/24 dev eth0; ip address add 198.18.0.1/15 dev eth0")
 		},
-		"duplicate-address": func(t *testing.T) {
-			change(t, "ip neighbor replace "+boardIP+" lladdr 02:00:00:00:00:66 dev eth0", "ip neighbor del "+boardIP+" dev eth0")
-		},
+		"duplicate-address": func(t *testing.T) { addRival(t, nil) },
 		"no-gid": func(t *testing.T) {
 			claim := filepath.Join(t.TempDir(), "type")
 			require.NoError(t, os.WriteFile(claim, []byte("IB/RoCE v1\n"), 0o644))
@@ -105,7 +120,7 @@ func TestDoctorNamesEachFault(t *testing.T) {
 		guest.AsNobody(t, func() {
 			require.NoError(t, unix.Setrlimit(unix.RLIMIT_MEMLOCK, &unix.Rlimit{Cur: 8 << 20, Max: 8 << 20}))
 			board{FrameSize: 1 << 20}.start(t)
-			diagnose(t, "memlock")
+			assert.Contains(t, diagnose(t, "memlock").Steps[2].Evidence, "needs root")
 		})
 	})
 }

@@ -65,8 +65,8 @@ type exam struct {
 	report  Report
 	began   time.Duration
 
-	routeErr, discoverErr error
-	silence, lost         error // why the board gave no answer at first, or later
+	routeErr, discoverErr, arpErr error
+	silence, lost                 error // why the board gave no answer at first, or later
 
 	board *driver.Board
 	// The registers at the start and as last read. They are nil if the board is silent.

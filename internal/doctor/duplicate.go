@@ -69,7 +69,15 @@ func (e *exam) claimants() []Sighting {
 // duplicate looks for another holder of the address of the board with that MAC address and serial.
 func (e *exam) duplicate(mac string, serial uint64) (s Step, found bool) {
 	if e.Host != nil {
-		e.claims.add(e.Host.Neighbor(e.Address))
+		macs := []string{e.Host.Neighbor(e.Address)}
+		if e.Port.Address.Contains(e.Address) {
+			var answers []string
+			answers, e.arpErr = e.Host.Arping(e.Port, e.Address)
+			macs = append(macs, answers...)
+		}
+		for _, mac := range macs {
+			e.claims.add(mac)
+		}
 	}
 	switch claimants, rivals := e.claimants(), e.claims.other(mac); {
 	case len(claimants) > 1:

@@ -87,6 +87,8 @@ func (h *fakeHost) Ports() []Port              { return h.ports }
 func (h *fakeHost) Neighbor(netip.Addr) string { return h.neighbor }
 func (h *fakeHost) Memlock() uint64            { return h.memlock }
 
+func (h *fakeHost) Arping(Port, netip.Addr) ([]string, error) { return nil, fs.ErrPermission }
+
 func (h *fakeHost) Route(netip.Addr) (Port, error) {
 	if len(h.ports) == 0 {
 		return Port{}, errors.New("no route")

@@ -16,7 +16,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/route"
 )
 
-// Host gives the facts about this machine. None of its methods sends anything.
+// Host gives the facts about this machine. Only Arping sends anything.
 type Host interface {
 	// Root is the tree that holds sys, proc and dev.
 	Root() fs.FS
@@ -25,6 +25,8 @@ type Host interface {
 	Ports() []Port
 	// Neighbor returns the MAC address that ARP found for addr, or "".
 	Neighbor(addr netip.Addr) string
+	// Arping returns every MAC address that answers ARP for addr. The ARP table keeps only one.
+	Arping(from Port, addr netip.Addr) ([]string, error)
 	// Memlock returns how many bytes this process may lock.
 	Memlock() uint64
 }

@@ -97,6 +97,9 @@ func (e *exam) checkRoute() Step {
 	if !r.subnet().Contains(e.Port.Address.Addr()) {
 		s.Evidence += fmt.Sprintf("; this host is outside the board's subnet, whose gateway is %v", r.address("gateway"))
 	}
+	if e.arpErr != nil {
+		s.Evidence += fmt.Sprintf("; a second answer to ARP could not be checked for, which needs root (%v)", e.arpErr)
+	}
 	if n := r["arp_conflicts"]; n > 0 {
 		s.Evidence += fmt.Sprintf("; another device has claimed the address %d times since the board's reset, though not during this run", n)
 	}
