@@ -112,8 +112,9 @@ func (s *Stream) retire() {
 
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if err != nil && !errors.Is(err, verbs.ErrDeviceRemoved) {
-		s.end(err) // the device may still write to the slots
+	if mayStillWrite(err) {
+		s.exposed = true
+		s.end(err)
 		s.attempt.cancel()
 	}
 	for s.lent.Len() > 0 {

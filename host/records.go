@@ -68,6 +68,7 @@ func (s *Stream) admit(r *wire.Record) {
 		f.Dropped = r.Sequence - s.last.record.Sequence - 1
 	}
 	s.arrived.Push(f)
+	s.wakeWaiter() // its CQ may never tell it, if someone else took the completion
 	s.last, s.fresh = lastFrame{*r, s.info.Serial, s.info.Boot}, false
 	s.stats.Frames++
 	s.stats.Bytes += uint64(r.Size)

@@ -35,8 +35,10 @@ type Stream struct {
 	idle, lent ring.Queue[*slot]
 	arrived    ring.Queue[Frame]
 
-	last  lastFrame
-	fresh bool // the connection has had no frame yet
+	last lastFrame
+
+	exposed bool // a teardown failed, so the slots are never freed
+	fresh   bool // the connection has had no frame yet
 	watch
 	reconnection
 }
@@ -200,14 +202,17 @@ func (s *Stream) Close() (err error) {
 
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		s.closed = true
+		s.closed, s.exposed = true, s.exposed || mayStillWrite(err)
 		s.freeIfUnused()
 	})
 	return err
 }
 
+// mayStillWrite reports whether a channel that closed with err may have left the slots registered.
+func mayStillWrite(err error) bool { return err != nil && !errors.Is(err, verbs.ErrDeviceRemoved) }
+
 func (s *Stream) freeIfUnused() {
-	if s.closed && s.stats.Held == 0 && s.pool != nil {
+	if s.closed && !s.exposed && s.stats.Held == 0 && s.pool != nil {
 		s.pool.free()
 	}
 }

@@ -118,9 +118,10 @@ func TestBoardLosesPower(t *testing.T) {
 		assert.EqualValues(t, 1, s.Stats().Reconnects)
 	})
 
-	// Linux still has the old connection, and the board may offer the same QP and ID again.
+	// Linux still has the old connection. A board all but never offers the same QP again, so the link does.
 	t.Run("a new host dials at once", func(t *testing.T) {
 		b.start(t)
+		repeatQPN(t, nil)
 		old := dial(t, host.Config{Slots: 2})
 		receiveExact(t, old, 2)
 		cyclePower(t, b)
@@ -128,6 +129,7 @@ func TestBoardLosesPower(t *testing.T) {
 		s := dial(t, host.Config{Slots: 2})
 		t.Logf("connected after %v", time.Since(start))
 		assert.NotEqual(t, old.Info().Epoch, s.Info().Epoch)
+		assert.EqualValues(t, 1, staleRejects(t, nil))
 		receiveExact(t, s, 3)
 	})
 }

@@ -65,8 +65,7 @@ func TestFramesAreExactOnAVLAN(t *testing.T) {
 func TestFramesAreExactWithLoss(t *testing.T) {
 	board{FrameSize: frameSize}.start(t)
 	setLoss(t, 0.01)
-	// Linux takes 4.3 s to repeat a lost REQ.
-	receiveExact(t, dial(t, host.Config{Slots: 4, Timeout: 15 * time.Second}), 30)
+	receiveExact(t, dial(t, host.Config{Slots: 4}), 30)
 	assert.NotZero(t, register(t, "rx_naks"))
 	assert.NotZero(t, register(t, "tx_replays"))
 	assert.Zero(t, register(t, "qp_errors"))

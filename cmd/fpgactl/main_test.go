@@ -159,7 +159,7 @@ func TestUsageErrors(t *testing.T) {
 		"sim --listen s --ip 10.0.0.2/33":     "prefix length",
 		"recv":                                "one address",
 		"recv board":                          "IPv4",
-		"recv 198.18.0.2 --provider magic":    "auto, nic, soft",
+		"recv 127.0.0.2 --provider magic":     "auto, nic, soft",
 		"recv 198.18.0.2 --link s --stream 8": "--stream",
 	} {
 		p := command(t, line)

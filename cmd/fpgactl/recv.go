@@ -34,6 +34,7 @@ func recvCommand() *cobra.Command {
 	flags.IntVar(&o.Slots, "slots", 0, "lend the board `n` slots (default 16)")
 	flags.Var((*units.Size)(&o.SlotSize), "slot-size", "bytes in a slot, such as 4MiB (default: the board's frame size)")
 	flags.BoolVar(&o.Reconnect, "reconnect", false, "connect again whenever the connection is lost")
+	flags.Uint8Var(&o.DSCP, "dscp", 0, "mark the stream's packets with this `DSCP`, 0 to 63")
 	gpuIndex := flags.Int("gpu", 0, "receive into the memory of CUDA device `n`")
 	flags.BoolVar(&o.Staged, "staged", false, "with --gpu, copy through host memory in place of GPUDirect")
 	asJSON := flags.Bool("json", false, "print the result as JSON")
@@ -52,6 +53,8 @@ func recvCommand() *cobra.Command {
 			return errors.New("--slots and --slot-size must be 1 or more")
 		case int64(o.SlotSize) > math.MaxUint32:
 			return errors.New("--slot-size must be under 4GiB")
+		case o.DSCP > 63:
+			return errors.New("--dscp must be from 0 to 63")
 		case *gpuIndex < 0:
 			return errors.New("--gpu must be 0 or more")
 		case o.Staged && o.GPU == nil:

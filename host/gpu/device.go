@@ -138,7 +138,8 @@ func (d *Device) ReleaseAfter(frame host.Frame, stream uintptr) error {
 	if frame.DevicePointer() == 0 {
 		return errNotOnGPU
 	}
-	return d.current(func() error {
+	queued := false
+	err := d.current(func() error {
 		event, err := d.cuda.newEvent.get(eventBlockingSync | eventDisableTiming)
 		if err != nil {
 			return err
@@ -152,8 +153,13 @@ func (d *Device) ReleaseAfter(frame host.Frame, stream uintptr) error {
 			// The application hears of a failed kernel from its own next call.
 			_ = d.current(func() error { return cmp.Or(d.cuda.awaitEvent.call(event), d.cuda.destroyEvent.call(event)) })
 		}()
+		queued = true
 		return nil
 	})
+	if queued {
+		return nil // the frame is no longer the caller's, whatever came after
+	}
+	return err
 }
 
 // Read copies as much of a held frame as fits in b, and returns how many bytes that is. It does not

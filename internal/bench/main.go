@@ -54,6 +54,7 @@ var groups = []struct {
 	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
 	{"polling", "A line-rate stream while another host reads all counters over UDP (simulated)", polling},
 	{"host", "The host stack, each figure beside its baseline (this machine, loopback)", hostStack},
+	{"guest", "Soft-RoCE in QEMU, timed by a count of instructions", guestWrites},
 	{"synth", "Logic (Yosys estimates)", logic},
 	{"memory", "Peak memory of fpgactl demo and its simulator (this machine)", memory},
 }

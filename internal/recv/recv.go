@@ -32,6 +32,7 @@ type Options struct {
 	Output   string
 
 	Slots, SlotSize int
+	DSCP            uint8
 	Reconnect       bool
 	GPU             *int // nil is host memory
 	Staged          bool
@@ -68,7 +69,7 @@ func Run(ctx context.Context, o Options) (result *Result, err error) {
 		}
 	}()
 	config := host.Config{
-		Stream: o.Stream, Slots: o.Slots, SlotSize: o.SlotSize, Reconnect: o.Reconnect,
+		Stream: o.Stream, Slots: o.Slots, SlotSize: o.SlotSize, Reconnect: o.Reconnect, TrafficClass: o.DSCP << 2,
 		Logger: slog.New(slog.NewTextHandler(o.Log, nil)),
 	}
 	var hangUp func()

@@ -88,7 +88,7 @@ func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.Conn
 	}
 	for q.state < established {
 		step := q.state
-		limited, cancel := context.WithTimeout(ctx, q.config.Timeout)
+		limited, cancel := context.WithTimeout(ctx, q.patience())
 		if d.await(limited, verbs.RealClock{}, &q.changed, func() bool { return q.state != step }) != nil {
 			q.end(cmp.Or(ctx.Err(), q.unreachable()))
 		}
@@ -98,6 +98,15 @@ func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.Conn
 		return nil, q.err
 	}
 	return q.reply, nil
+}
+
+// patience is how long the present step may take. Linux repeats a lost REQ only after about 5 s, so
+// any but a short timeout is stretched to let it do so twice.
+func (q *qp) patience() time.Duration {
+	if q.state == requested && q.config.Timeout >= defaultCMTimeout {
+		return max(q.config.Timeout, 11*time.Second)
+	}
+	return q.config.Timeout
 }
 
 func (q *qp) unreachable() error {

@@ -163,6 +163,8 @@ func (d *domain) describe(span verbs.Span, writable bool) (count int32, err erro
 		return 0, invalid("%d bytes are over the limit of %s for a message, %d", span.Length, d.device.Name, d.maxMessage)
 	case writable && !r.writable:
 		return 0, invalid("a receive needs a region with LocalWrite")
+	case writable && r.memory == nil: // a driver may copy a small message there with the CPU
+		return 0, invalid("a receive needs a region in host memory")
 	}
 	d.scratch.sge = ibvSGE{address: r.base.Address + uint64(span.Offset), length: uint32(span.Length), lkey: r.lkey}
 	return 1, nil
