@@ -42,14 +42,22 @@ type board struct {
 func (b board) start(t *testing.T) {
 	t.Helper()
 	serveBoard(t, b)
-	t.Cleanup(func() { endBoard(t, nil) })
+	t.Cleanup(func() { unplug(t) })
 }
 
 // startFpgactlSim is start for "fpgactl sim".
 func startFpgactlSim(t *testing.T, args ...string) {
 	t.Helper()
 	serveFpgactl(t, args)
-	t.Cleanup(func() { endBoard(t, nil) })
+	t.Cleanup(func() { unplug(t) })
+}
+
+// unplug also forgets the board's MAC address, since the next one's may differ.
+func unplug(t *testing.T) {
+	endBoard(t, nil)
+	if os.Geteuid() == 0 {
+		guest.Command(t, "ip neighbour flush dev eth0")
+	}
 }
 
 var (

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"net"
 	"net/netip"
 	"slices"
@@ -89,5 +90,9 @@ func (e *exam) duplicate(mac string, serial uint64) (s Step, found bool) {
 	default:
 		return s, false
 	}
-	return s.fix("move the other device, or the board: %s", setCommand(serial, "ip", "FREE_ADDRESS/LENGTH")), true
+	stale := ""
+	if e.Host != nil && !slices.Contains([]string{"", mac}, e.Host.Neighbor(e.Address)) {
+		stale = fmt.Sprintf("if the other device has only just gone, sudo ip neighbour flush to %v; else ", e.Address)
+	}
+	return s.fix("%smove the other device, or the board: %s", stale, setCommand(serial, "ip", "FREE_ADDRESS/LENGTH")), true
 }
