@@ -144,7 +144,7 @@ func (b *Board) Get(ctx context.Context, name string) (uint64, error) {
 	return values[r.Name], err
 }
 
-// Set writes a setting by its name. It refuses a value that does not fit.
+// Set writes a setting by its name. It refuses a value that does not fit, or that fails [Write.Check].
 func (b *Board) Set(ctx context.Context, name string, value uint64) error {
 	r, err := b.lookup(name)
 	switch {
@@ -155,7 +155,11 @@ func (b *Board) Set(ctx context.Context, name string, value uint64) error {
 	case value>>r.Bits != 0:
 		return invalid("%s takes 0 to %d, not %d", r.Name, uint64(1)<<r.Bits-1, value)
 	}
-	return b.Write(ctx, Write{r.Address, uint32(value)})
+	w := Write{r.Address, uint32(value)}
+	if err := w.Check(); err != nil {
+		return err
+	}
+	return b.Write(ctx, w)
 }
 
 func (b *Board) lookup(name string) (regs.Register, error) {
@@ -209,7 +213,7 @@ func (b *Board) ReadUser(ctx context.Context, offset uint16) (uint32, error) {
 	return words[0], nil
 }
 
-// WriteUser is the counterpart of ReadUser.
+// WriteUser is the counterpart of ReadUser. A write that fails there may still land: see [AccessError].
 func (b *Board) WriteUser(ctx context.Context, offset uint16, value uint32) error {
 	if err := b.checkUser(offset); err != nil {
 		return err

@@ -3,6 +3,7 @@ package driver_test
 import (
 	"context"
 	"encoding/binary"
+	"errors"
 	"net"
 	"net/netip"
 	"os"
@@ -108,6 +109,12 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 		"the nearest is scratch": board.Set(ctx, "scrach", 1),
 		"no register":            board.Set(ctx, "stream2.pattern", 1),
 		"0 to 7":                 board.Set(ctx, "pcp", 8),
+		"4094, not 4095":         board.Set(ctx, "set_vlan", 0x1fff),
+		"not 224.0.0.1":          board.Set(ctx, "set_ip_address", 0xe0000001),
+		"not 255.255.255.255":    board.Set(ctx, "set_ip_address", 0xffffffff),
+		"not 127.0.0.1":          board.Set(ctx, "set_ip_address", 0x7f000001),
+		"not 255.0.255.0":        board.Set(ctx, "set_netmask", 0xff00ff00),
+		"16 or more":             board.Set(ctx, "liveness_ticks", 15),
 		"is a counter":           board.Set(ctx, "rx_frames", 1),
 		"multiple of 4":          board.Write(ctx, driver.Write{Address: regs.Scratch, Value: 1}, driver.Write{Address: 2}),
 		"unicast":                network("224.0.0.5/24", "", 0),
@@ -121,6 +128,35 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 	after, err := os.ReadFile(path)
 	require.NoError(t, err)
 	assert.True(t, slices.Equal(before, after))
+}
+
+func TestCheckPassesResetValuesAndLimits(t *testing.T) {
+	for address, values := range map[uint16][]uint32{
+		regs.SetVLAN: {0, 0x1000, 0x1ffe}, regs.SetIPAddress: {0, 0xc6120002, 0xa9fe0001},
+		regs.SetNetmask: {0, 0xfffe0000, 0xffffffff}, regs.LivenessTicks: {16},
+	} {
+		for _, value := range values {
+			assert.NoError(t, driver.Write{Address: address, Value: value}.Check())
+		}
+	}
+}
+
+func TestOnlyAFailedWriteToTheUsersWindowIsUncertain(t *testing.T) {
+	board, err := driver.Dial(t.Context(), serve(t, func(m control.Message) []control.Message {
+		if m.Operation == control.Write|control.Reply || len(m.Words) == 1 {
+			m.Status, m.Done, m.Words = control.AccessFailed, 0, nil
+		}
+		return []control.Message{m}
+	}), driver.Config{Timeout: time.Minute})
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, board.Close()) }()
+	_, readErr := board.ReadUser(t.Context(), 0)
+	for err, uncertain := range map[error]bool{
+		board.WriteUser(t.Context(), 0, 1): true, board.Write(t.Context(), driver.Write{Address: 0x7ffc}): false, readErr: false,
+	} {
+		assert.ErrorAs(t, err, new(*driver.AccessError))
+		assert.Equal(t, uncertain, errors.Is(err, driver.ErrUncertain), err)
+	}
 }
 
 // serve answers reads on loopback. What goes out is what alter makes of each right reply.

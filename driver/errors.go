@@ -26,6 +26,7 @@ var (
 )
 
 // AccessError is an access that the core refused. Those before it were carried out, and none after.
+// A write to the user's window may have timed out and can still land, so it also matches ErrUncertain.
 type AccessError struct {
 	Address uint16
 	Write   bool
@@ -50,8 +51,16 @@ func (e *AccessError) Error() string {
 			name = r.Name
 		}
 	}
+	if e.uncertain() {
+		cause += " (the write may still land, so read it back)"
+	}
 	return fmt.Sprintf("cannot %s %s: %s", verb, name, cause)
 }
+
+func (e *AccessError) uncertain() bool { return e.Write && e.Address >= userBase }
+
+// Is matches ErrUncertain for a write to the user's window.
+func (e *AccessError) Is(target error) bool { return target == ErrUncertain && e.uncertain() }
 
 // Unwrap returns Err.
 func (e *AccessError) Unwrap() error { return e.Err }

@@ -105,7 +105,7 @@ func (b *Board) SetNetwork(ctx context.Context, n Network) error {
 // Writes checks n, and returns the writes that put it in force, to batch with others.
 func (n Network) Writes() ([]Write, error) {
 	addr := n.Address.Addr()
-	if !n.Address.IsValid() || !addr.Is4() || !addr.IsGlobalUnicast() && !addr.IsLinkLocalUnicast() || addr.As4()[0] >= 240 {
+	if !n.Address.IsValid() || !isUnicast(addr) {
 		return nil, invalid("%v is not a unicast IPv4 address with a prefix length, such as 198.18.0.2/15", n.Address)
 	}
 	mask := ^uint32(0) << (32 - n.Address.Bits())
@@ -114,8 +114,9 @@ func (n Network) Writes() ([]Write, error) {
 		return nil, invalid("%v is the first or the last address of its subnet, so choose one between", n.Address)
 	case n.Gateway.IsValid() && (!n.Address.Contains(n.Gateway) || n.Gateway == addr):
 		return nil, invalid("the gateway must be another address in %v, not %v", n.Address.Masked(), n.Gateway)
-	case n.VLAN > maxVLAN:
-		return nil, invalid("the VLAN must be from 0 to %d, not %d", maxVLAN, n.VLAN)
+	}
+	if err := checkVLAN(n.VLAN); err != nil {
+		return nil, err
 	}
 	return []Write{
 		{regs.SetNetmask, mask}, {regs.SetGateway, regs.Word(n.Gateway)}, {regs.SetIPAddress, regs.Word(addr)},
