@@ -3,9 +3,13 @@ package main
 import (
 	"bufio"
 	"encoding/json"
+	"fmt"
 	"io"
+	"net"
 	"net/http"
 	"os"
+	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 
@@ -25,24 +29,34 @@ func TestBoardCommandsRefuseBadInputBeforeTheyConnect(t *testing.T) {
 	scratch(t)
 	const set, write = "set 198.18.0.2 ", "reg write 198.18.0.2 "
 	for line, says := range map[string]string{
-		"discover extra":                        "extra",
-		"discover --interface eth0":             "not both",
-		"info":                                  "one address",
-		"info 198.18.0.2 --serial 1":            "one board",
-		"info --serial 0":                       "any board",
-		"info --serial x":                       "not a number",
-		"info 198.18.0.2 --link-vlan 4095":      "4094",
-		set:                                     "something to set",
-		set + "--vlan 4095":                     "0 to 4094, or none",
-		set + "--dscp 64":                       "0 to 63, or host",
-		set + "--pcp -1":                        "0 to 7",
-		set + "--ip 224.0.0.1":                  "IPv4",
-		set + "--ip 10.0.0.0/24":                "first or the last",
-		set + "--ip 10.0.0.2/8 --gateway 1.1.1": "IPv4",
-		set + "--pattern maybe":                 "on or off",
-		set + "--frame-size 2G":                 "1GiB",
-		set + "--stream 1 --vlan 1":             "--stream needs",
-		set + "--allow 10.0.0.0/0":              "anyone",
+		"discover extra":                          "extra",
+		"discover --interface eth0":               "not both",
+		"info":                                    "one address",
+		"info 198.18.0.2 --serial 1":              "one board",
+		"info --serial 1 --mac 02:00:00:00:00:01": "not both",
+		"info 198.18.0.2/33":                      "IPv4",
+		"reg raed 198.18.0.2":                     "the nearest is read",
+		set + "--patern on":                       "the nearest is --pattern",
+		set + "--ip 240.0.0.1":                    "unicast",
+		set + "--ip 10.0.0.1 --gateway 10.0.0.1":  "another address",
+		write + "scratch 1 set_vlan 0x1fff":       "4094",
+		write + "0x20c 127.0.0.1":                 "unicast",
+		write + "set_netmask 255.0.255.0":         "ones and then zeros",
+		write + "liveness_ticks 15":               "16 or more",
+		"info --serial 0":                         "any board",
+		"info --serial x":                         "not a number",
+		"info 198.18.0.2 --link-vlan 4095":        "4094",
+		set:                                       "something to set",
+		set + "--vlan 4095":                       "0 to 4094, or none",
+		set + "--dscp 64":                         "0 to 63, or host",
+		set + "--pcp -1":                          "0 to 7",
+		set + "--ip 224.0.0.1":                    "IPv4",
+		set + "--ip 10.0.0.0/24":                  "first or the last",
+		set + "--ip 10.0.0.2/8 --gateway 1.1.1":   "IPv4",
+		set + "--pattern maybe":                   "on or off",
+		set + "--frame-size 2G":                   "1GiB",
+		set + "--stream 1 --vlan 1":               "--stream needs",
+		set + "--allow 10.0.0.0/0":                "anyone",
 		set + "--allow 1.1.1.1,1.1.1.2,1.1.1.3,1.1.1.4,1.1.1.5": "only 4",
 		"reg read 198.18.0.2 rx_frmaes":                         "the nearest is rx_frames",
 		"reg read 198.18.0.2 0x202":                             "multiple of 4",
@@ -88,12 +102,13 @@ func TestALostBoardIsBroughtHome(t *testing.T) {
 	onLink(t, "set 198.18.0.2 --link-vlan 7 --vlan none --dscp 0x1a --pattern OFF --frame-size 4M --allow 198.18.0.77/24,10.0.0.1").exits(0)
 	for line, says := range map[string]string{
 		"--dscp 1 --stream 1 --pattern on": "no such stream",
-		"--dscp 1 --gateway 10.0.0.1":      "gateway",
 		"--dscp 1 --allow 10.0.0.1":        "--lock-out",
 	} {
 		onLink(t, "set 198.18.0.2 "+line).fails(exitFailure, says)
 	}
-	info := onLink(t, "info 198.18.0.2 --json").result()
+	onLink(t, "set 198.18.0.2 --dscp 1 --gateway 10.0.0.1").fails(exitUsage, "gateway")
+	onLink(t, "set 198.18.0.2 --dscp 1 --ip 198.18.0.0").fails(exitUsage, "first or the last")
+	info := onLink(t, "info 198.18.0.2/15 --json").result()
 	assert.Subset(t, info, map[string]any{
 		"serial": "0xffffffffffffff2a", "address": "198.18.0.2/15", "gateway": "198.18.0.254", "vlan": 0.0, "dscp": 26.0, "streams": 1.0,
 		"allow":           []any{"198.18.0.0/24", "10.0.0.1/32"},
@@ -102,7 +117,7 @@ func TestALostBoardIsBroughtHome(t *testing.T) {
 
 	onLink(t, "set 198.18.0.2 --allow 10.0.0.1 --lock-out").exits(0)
 	onLink(t, "set 198.18.0.2 --allow anyone --take-over").fails(exitFailure, "allow-list")
-	onLink(t, "recv 198.18.0.2").fails(exitFailure, "allow-list")
+	onLink(t, "recv 198.18.0.2/15").fails(exitFailure, "allow-list")
 	assert.Regexp(t, `allow-list +10.0.0.1/32\n`, onLink(t, "info 198.18.0.2").text())
 }
 
@@ -144,6 +159,56 @@ func TestRegistersStatsAndCaptureOfABoard(t *testing.T) {
 	assert.Contains(t, string(page), "sluice_cm_connects_total{serial=\"0x1\"} 1\n")
 	require.NoError(t, server.Process.Signal(os.Interrupt))
 	server.exits(0)
+}
+
+func TestABoardIsFoundByItsMAC(t *testing.T) {
+	scratch(t)
+	startSim(t, "--preset stream10 --ip 10.1.2.3 --vlan 7 --mac 02-AB-00-00-00-09")
+	assert.Equal(t, "02:ab:00:00:00:09", onLink(t, "info --json --mac 02:ab:00:00:00:09").result()["mac"])
+	onLink(t, "reg write --mac 02-ab-00-00-00-09 scratch 1").exits(0)
+	onLink(t, "info --mac 02:ab:00:00:00:08 --timeout 100ms").fails(exitFailure, "no answer from MAC address")
+}
+
+func TestABusySimIsNamedAndOldFilesAreKept(t *testing.T) {
+	scratch(t)
+	startSim(t, "--preset stream10")
+	peer, err := net.Dial("unix", "s")
+	require.NoError(t, err)
+	defer func() { assert.NoError(t, peer.Close()) }()
+	old := randomFile(t, "keep", 100)
+	for _, line := range []string{"discover", "info 198.18.0.2", "capture 198.18.0.2 -o keep"} {
+		onLink(t, line+" --timeout 10ms").fails(exitFailure, busyHint)
+	}
+
+	doctor := onLink(t, "doctor 198.18.0.2 --timeout 1m --bundle keep")
+	require.NoError(t, doctor.Start())
+	await(t, "the bundle to be open", func() bool {
+		open, _ := filepath.Glob(fmt.Sprintf("/proc/%d/fd/*", doctor.Process.Pid))
+		return slices.ContainsFunc(open, func(fd string) bool {
+			name, _ := os.Readlink(fd) // it may have been closed
+			return filepath.Base(name) == "keep"
+		})
+	})
+	require.NoError(t, doctor.Process.Signal(os.Interrupt))
+	doctor.fails(exitFailure, "interrupted")
+	assert.Equal(t, old, read(t, "keep"))
+
+	assert.Contains(t, onLink(t, "doctor 198.18.0.2 --timeout 10ms").exits(exitFailure).stderr.String(), "note: "+busyHint)
+}
+
+func TestAReservedFileIsEmptiedByItsFirstWrite(t *testing.T) {
+	scratch(t)
+	old := randomFile(t, "keep", 100)
+	out, err := reserve("keep")
+	require.NoError(t, err)
+	assert.Equal(t, old, read(t, "keep"))
+	for range 2 {
+		_, err = io.WriteString(out, "new")
+		require.NoError(t, err)
+		require.NoError(t, out.Flush())
+	}
+	require.NoError(t, out.Close())
+	assert.Equal(t, "newnew", string(read(t, "keep")))
 }
 
 // startPiped starts p with a pipe in place of one of its outputs.

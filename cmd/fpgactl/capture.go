@@ -12,7 +12,6 @@ import (
 
 	"github.com/sluice-rdma/sluice/driver"
 	"github.com/sluice-rdma/sluice/internal/capture"
-	"github.com/sluice-rdma/sluice/internal/files"
 	"github.com/sluice-rdma/sluice/internal/reach"
 	"github.com/sluice-rdma/sluice/internal/units"
 )
@@ -53,7 +52,7 @@ func captureCommand() *cobra.Command {
 			return err
 		}
 		defer func() { _ = board.Close() }() // it was only read
-		out, err := files.Create(*output)
+		out, err := reserve(*output)
 		if err != nil {
 			return err
 		}

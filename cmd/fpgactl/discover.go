@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"net/netip"
 	"strings"
@@ -45,8 +44,8 @@ func discoverCommand() *cobra.Command {
 			boards = append(boards, discovered{newBoardInfo(f.Info, f.Network), f.Interface, problemsOf(f)})
 		}
 		if len(boards) == 0 {
-			err = errors.New("no board answered: check the cable, that the core has CONTROL 1 or 2, " +
-				"and that the firewall lets in UDP from port 18600")
+			err = fmt.Errorf("%w from any board: check the cable, that the core has CONTROL 1 or 2, "+
+				"and that the firewall lets in UDP from port 18600", driver.ErrNoAnswer)
 		}
 		return cmp.Or(report(map[string]any{"boards": boards}, describeDiscovered(boards), t.asJSON), err)
 	})

@@ -5,11 +5,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"os"
 
 	"github.com/spf13/cobra"
 
 	"github.com/sluice-rdma/sluice/internal/doctor"
-	"github.com/sluice-rdma/sluice/internal/files"
 	"github.com/sluice-rdma/sluice/internal/reach"
 )
 
@@ -40,7 +40,7 @@ func doctorCommand() *cobra.Command {
 		if !path.OnLink() {
 			o.Host = doctor.System{}
 		}
-		output, err := files.Create(*bundle)
+		output, err := reserve(*bundle)
 		if err != nil {
 			return err
 		}
@@ -53,6 +53,9 @@ func doctorCommand() *cobra.Command {
 		}
 		if err := report(r, r.String(), t.asJSON, *bundle); err != nil || r.OK {
 			return err
+		}
+		if path.OnLink() && r.FirstFailure.Fault == "no-board" {
+			fmt.Fprintln(os.Stderr, "fpgactl: note:", busyHint)
 		}
 		return fmt.Errorf("step %d, %s, failed: %s", r.FirstFailure.Number, r.FirstFailure.Name, r.FirstFailure.Fault)
 	})

@@ -3,6 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
+	"net"
 	"net/netip"
 	"slices"
 	"strings"
@@ -36,6 +37,9 @@ func oneOf[T comparable](flag string, value T, choices ...T) error {
 		return nil
 	}
 	list := strings.Trim(strings.ReplaceAll(fmt.Sprint(choices), " ", ", "), "[]")
+	if name, ok := any(value).(string); ok {
+		return fmt.Errorf("--%s must be one of %s, not %q: the nearest is %s", flag, list, name, units.Nearest(name, any(choices).([]string)))
+	}
 	return fmt.Errorf("--%s must be one of %s, not %v", flag, list, value)
 }
 
@@ -62,4 +66,30 @@ func parseAddress(text string) (netip.Addr, error) {
 		return addr, fmt.Errorf("%q is not a board's IPv4 address, such as 198.18.0.2", text)
 	}
 	return addr, nil
+}
+
+// parseBoard reads ADDR, which may have a prefix length, as discover prints it.
+func parseBoard(text string) (netip.Addr, error) {
+	if prefix, err := netip.ParsePrefix(text); err == nil {
+		text = prefix.Addr().String()
+	}
+	addr, err := parseAddress(text)
+	if addr.Is4() && addr.IsLoopback() { // a stand-in on this host, which no board can be
+		return addr, nil
+	}
+	return addr, err
+}
+
+func macFlag(cmd *cobra.Command, to *net.HardwareAddr, usage string) {
+	cmd.Flags().Func("mac", usage, func(text string) error {
+		var mac units.MAC
+		if err := mac.Set(text); err != nil {
+			return err
+		}
+		if mac[0]&1 != 0 || mac == (units.MAC{}) {
+			return errors.New("a board's MAC address is unicast and not 0, such as 02:00:c6:12:00:02")
+		}
+		*to = mac[:]
+		return nil
+	})
 }

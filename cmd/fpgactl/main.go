@@ -23,13 +23,17 @@ const (
 // failure is an error of a command that was given correctly. Any other is a usage error.
 type failure struct{ error }
 
-// failing marks what run returns as a failure.
+// misuse is a usage error that only the board's answer could show.
+type misuse struct{ error }
+
+// failing marks what run returns as a failure, unless it is a misuse.
 func failing(run func(context.Context) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, _ []string) error {
-		if err := run(cmd.Context()); err != nil {
-			return failure{err}
+		err := run(cmd.Context())
+		if _, misused := errors.AsType[misuse](err); err == nil || misused {
+			return err
 		}
-		return nil
+		return failure{err}
 	}
 }
 
@@ -44,6 +48,7 @@ func main() {
 	root.AddCommand(discoverCommand(), infoCommand(), setCommand(), regCommand(), statsCommand(), captureCommand())
 	root.AddCommand(decodeCommand(), budgetCommand(), versionCommand())
 	root.AddCommand(doctorCommand(), benchCommand())
+	refuseWrongNames(root)
 	if len(os.Args) == 1 {
 		fmt.Fprint(os.Stderr, root.UsageString())
 		os.Exit(exitUsage)

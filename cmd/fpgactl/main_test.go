@@ -138,29 +138,36 @@ func TestUsageErrors(t *testing.T) {
 	data := randomFile(t, "in", 10)
 	require.NoError(t, os.Symlink("in", "link"))
 	for line, says := range map[string]string{
-		"dem":                                 "Did you mean this? demo",
-		"demo extra":                          "extra",
-		"demo --nope":                         "--nope",
-		"demo --preset big":                   "stream10, stream100",
-		"demo --frames 0":                     "--frames",
-		"demo --frame-size 0":                 "--frame-size",
-		"demo --frame-size 2G":                "--frame-size",
-		"demo --frame-size big":               "4MiB",
-		"demo --mtu 1500":                     "256, 512, 1024, 2048, 4096",
-		"demo --rtt -1us":                     "--rtt",
-		"demo --rtt 5":                        "--rtt",
-		"demo --loss 2":                       "from 0 to 1",
-		"demo --input=":                       "needs a file name",
-		"demo --input in --output link":       "--output would overwrite --input",
-		"demo --input in --pcap ./in":         "--pcap would overwrite --input",
-		"demo --output new --pcap ./new":      "--pcap would overwrite --output",
-		"sim":                                 "--listen",
-		"sim --listen s --ip ::1":             "IPv4",
-		"sim --listen s --ip 10.0.0.2/33":     "prefix length",
-		"recv":                                "one address",
-		"recv board":                          "IPv4",
-		"recv 127.0.0.2 --provider magic":     "auto, nic, soft",
-		"recv 198.18.0.2 --link s --stream 8": "--stream",
+		"dem":                                    "Did you mean this? demo",
+		"completion":                             "one of bash, fish",
+		"completion bsh":                         "the nearest is bash",
+		"help nope":                              `no command "nope"`,
+		"help reg raed":                          "the nearest is read",
+		"demo --preset strem10":                  "the nearest is stream10 ",
+		"sim --listen s --mac 02:00":             "six bytes",
+		"sim --listen s --mac 01:00:5e:00:00:01": "unicast",
+		"demo extra":                             "extra",
+		"demo --nope":                            "--nope",
+		"demo --preset big":                      "stream10, stream100",
+		"demo --frames 0":                        "--frames",
+		"demo --frame-size 0":                    "--frame-size",
+		"demo --frame-size 2G":                   "--frame-size",
+		"demo --frame-size big":                  "4MiB",
+		"demo --mtu 1500":                        "256, 512, 1024, 2048, 4096",
+		"demo --rtt -1us":                        "--rtt",
+		"demo --rtt 5":                           "--rtt",
+		"demo --loss 2":                          "from 0 to 1",
+		"demo --input=":                          "needs a file name",
+		"demo --input in --output link":          "--output would overwrite --input",
+		"demo --input in --pcap ./in":            "--pcap would overwrite --input",
+		"demo --output new --pcap ./new":         "--pcap would overwrite --output",
+		"sim":                                    "--listen",
+		"sim --listen s --ip ::1":                "IPv4",
+		"sim --listen s --ip 10.0.0.2/33":        "prefix length",
+		"recv":                                   "one address",
+		"recv board":                             "IPv4",
+		"recv 127.0.0.2 --provider magic":        "auto, nic, soft",
+		"recv 198.18.0.2 --link s --stream 8":    "--stream",
 	} {
 		p := command(t, line)
 		p.fails(exitUsage, says)
@@ -168,6 +175,9 @@ func TestUsageErrors(t *testing.T) {
 	}
 	assert.Equal(t, data, read(t, "in"))
 	assert.Contains(t, command(t, "").exits(exitUsage).stderr.String(), "Usage:")
+	assert.Contains(t, command(t, "help reg read").text(), "--mac")
+	assert.Contains(t, command(t, "help").text(), "completion")
+	assert.Contains(t, command(t, "completion bash").text(), "__start_fpgactl")
 	assert.Contains(t, command(t, "demo --help").exits(0).stdout.String(), "--frame-size")
 }
 

@@ -5,6 +5,7 @@ import (
 	"io"
 	"os"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/schollz/progressbar/v3"
@@ -24,6 +25,24 @@ func report(result any, text string, asJSON bool, outputs ...string) error {
 	}
 	_, err := io.WriteString(w, text)
 	return err
+}
+
+// lateOutput keeps what its file held until there is something to write.
+type lateOutput struct {
+	*files.Output
+	empty func() error
+}
+
+func reserve(name string) (lateOutput, error) {
+	o, err := files.Reserve(name)
+	return lateOutput{o, sync.OnceValue(o.Empty)}, err
+}
+
+func (o lateOutput) Write(p []byte) (int, error) {
+	if err := o.empty(); err != nil {
+		return 0, err
+	}
+	return o.Output.Write(p)
 }
 
 // progress shows a bar if standard error is a terminal. A total of 0 is unknown.

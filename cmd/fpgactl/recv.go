@@ -62,10 +62,7 @@ func recvCommand() *cobra.Command {
 		case o.Link != "" && o.Provider == "nic":
 			return errors.New("--link works only with provider soft")
 		}
-		// A sender on this host has a loopback address, which no board can.
-		if o.Board, err = parseAddress(args[0]); o.Board.Is4() && o.Board.IsLoopback() {
-			err = nil
-		}
+		o.Board, err = parseBoard(args[0])
 		return cmp.Or(err, oneOf("provider", o.Provider, "auto", "nic", "soft"),
 			checkFrames(cmd, o.Frames), checkNames(cmd, "link", "output"))
 	}

@@ -28,10 +28,7 @@ type registerValue struct {
 }
 
 func regCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use: "reg", Short: "List, read and write registers, by name or by address", Args: cobra.NoArgs,
-		RunE: func(*cobra.Command, []string) error { return errors.New("give reg one of list, read and write") },
-	}
+	cmd := &cobra.Command{Use: "reg", Short: "List, read and write registers, by name or by address"}
 	cmd.AddCommand(regListCommand(), regReadCommand(), regWriteCommand())
 	return cmd
 }
@@ -150,7 +147,7 @@ func regWriteCommand() *cobra.Command {
 func (t *target) completeRegisters(writing bool) cobra.CompletionFunc {
 	return func(cmd *cobra.Command, args []string, begun string) (names []string, _ cobra.ShellCompDirective) {
 		position := len(args)
-		if !cmd.Flags().Changed("serial") {
+		if !cmd.Flags().Changed("serial") && !cmd.Flags().Changed("mac") {
 			position--
 		}
 		for _, r := range regs.All(maxStreams) {
@@ -214,7 +211,7 @@ func parseValue(r regs.Register, s string) (uint64, error) {
 	if err != nil || value>>r.Bits != 0 {
 		return 0, fmt.Errorf("%s takes a number from 0 to %d, not %q", r.Name, uint64(1)<<r.Bits-1, s)
 	}
-	return value, nil
+	return value, setting(r.Address, uint32(value)).Check()
 }
 
 func reportRegisters(registers []regs.Register, values []uint64, asJSON bool) error {

@@ -170,6 +170,10 @@ func (c *change) check() error {
 	case c.prefixLength != nil:
 		_, err := c.network(driver.Network{}).Writes()
 		return err
+	case c.ip != nil && c.gateway != nil && *c.ip == *c.gateway:
+		return errors.New("--gateway must be another address than --ip")
+	case c.ip != nil:
+		return setting(regs.SetIPAddress, regs.Word(*c.ip)).Check()
 	}
 	return nil
 }
@@ -268,7 +272,7 @@ func (c *change) plan(board driver.Info, now driver.Network) (*plan, error) {
 		n := c.network(now)
 		writes, err := n.Writes()
 		if err != nil {
-			return nil, err
+			return nil, misuse{err}
 		}
 		p.add("address", n.Address, n.Address.String(), slices.DeleteFunc(writes, func(w driver.Write) bool { return w.Address == regs.SetVLAN })...)
 		p.add("gateway", n.Gateway, either(n.Gateway.IsValid(), n.Gateway.String(), "none"))

@@ -30,6 +30,7 @@ func simCommand() *cobra.Command {
 	flags.StringVar(&o.Input, "input", "", "send this `file` on stream 0, afresh for each connection")
 	ip := flags.String("ip", "198.18.0.2", "the board's `address`, with or without a prefix length")
 	flags.Var((*serial)(&o.Serial), "serial", "the board's serial number")
+	macFlag(cmd, &o.MAC, "the board's MAC `address` (default: 02:00, then its IP address)")
 	flags.Uint16Var(&o.VLAN, "vlan", 0, "put the board on VLAN `id`")
 
 	cmd.PreRunE = func(*cobra.Command, []string) (err error) {

@@ -15,7 +15,10 @@ import (
 	"github.com/sluice-rdma/sluice/internal/units"
 )
 
-const maxVLAN = 4094
+const (
+	maxVLAN  = 4094
+	busyHint = "fpgactl sim serves one peer at a time, so it may only be busy: stop any other program on its socket"
+)
 
 // target is the board that a command talks to, and the way there.
 type target struct {
@@ -35,9 +38,10 @@ func newTarget(cmd *cobra.Command) *target {
 	return t
 }
 
-// bySerial adds --serial, which takes the place of the address, and --interface.
+// bySerial adds --serial and --mac, which take the place of the address, and --interface.
 func (t *target) bySerial() *target {
 	t.cmd.Flags().Var((*serial)(&t.Serial), "serial", "in place of an address, reach the board with this serial number by broadcast")
+	macFlag(t.cmd, &t.MAC, "in place of an address, find the board with this MAC `address` by broadcast")
 	return t.broadcasts()
 }
 
@@ -68,18 +72,21 @@ func (t *target) checkFlags() error {
 // take checks the flags, takes the board's address from the front of args, and returns the rest.
 func (t *target) take(args []string) (rest []string, err error) {
 	if f := t.cmd.Flag("serial"); f != nil && f.Changed {
+		if t.MAC != nil {
+			return nil, errors.New("give --serial or --mac, not both")
+		}
 		if t.Serial == 0 {
 			return nil, errors.New("--serial 0 stands for any board: give the board's address")
 		}
 		return args, t.checkFlags()
 	}
+	if t.MAC != nil {
+		return args, t.checkFlags()
+	}
 	if len(args) == 0 {
 		return nil, errors.New("give one address, the board's, such as 198.18.0.2")
 	}
-	// A stand-in on this host has a loopback address, which no board can.
-	if t.Board, err = parseAddress(args[0]); t.Board.Is4() && t.Board.IsLoopback() {
-		err = nil
-	}
+	t.Board, err = parseBoard(args[0])
 	return args[1:], cmp.Or(err, t.checkFlags())
 }
 
@@ -103,6 +110,8 @@ func (t *target) onPath(run func(context.Context, *reach.Path) error) func(*cobr
 		switch err = run(ctx, path); {
 		case errors.Is(err, driver.ErrOwned):
 			return fmt.Errorf("%w (--take-over)", err)
+		case errors.Is(err, driver.ErrNoAnswer) && path.OnLink():
+			return fmt.Errorf("%w; %s", err, busyHint)
 		case errors.Is(err, context.Canceled) && !errors.Is(err, driver.ErrUncertain):
 			return cmp.Or(context.Cause(ctx), err)
 		}

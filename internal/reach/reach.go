@@ -3,10 +3,14 @@
 package reach
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"net"
 	"net/netip"
+	"slices"
 	"sync"
 	"time"
 
@@ -20,7 +24,8 @@ var benchmarking = netip.MustParsePrefix("198.18.0.0/15")
 // Options say which board is meant, and how to get there.
 type Options struct {
 	Board  netip.Addr
-	Serial uint64 // unless 0, the board is reached by broadcast
+	Serial uint64           // unless 0, the board is reached by broadcast
+	MAC    net.HardwareAddr // unless nil, discovery finds the board
 
 	Socket string       // of fpgactl sim
 	Link   soft.Link    // in place of Socket, such as a cosim.Port
@@ -95,10 +100,33 @@ func (p *Path) config() driver.Config {
 
 // Dial opens the board.
 func (p *Path) Dial(ctx context.Context) (*driver.Board, error) {
+	if p.MAC != nil {
+		return p.dialMAC(ctx)
+	}
 	if p.Serial != 0 {
 		return driver.DialSerial(ctx, p.Serial, p.config())
 	}
 	return driver.Dial(ctx, p.Board.String(), p.config())
+}
+
+func (p *Path) dialMAC(ctx context.Context) (*driver.Board, error) {
+	found, err := p.Discover(ctx)
+	if err != nil {
+		return nil, err
+	}
+	i := slices.IndexFunc(found, func(f driver.Found) bool { return bytes.Equal(f.Info.MAC, p.MAC) })
+	if i < 0 {
+		return nil, fmt.Errorf("%w from MAC address %v: fpgactl discover lists the boards on this network", driver.ErrNoAnswer, p.MAC)
+	}
+	switch f := found[i]; {
+	case f.DuplicateMAC:
+		return nil, fmt.Errorf("several boards have MAC address %v: give each core its own, or name one by its serial number", p.MAC)
+	case f.Info.Serial == 0 || f.DuplicateSerial:
+		return nil, fmt.Errorf("the board with MAC address %v has no serial number of its own to broadcast to: name it by its address, %v",
+			p.MAC, f.Network.Address.Addr())
+	default:
+		return driver.DialSerial(ctx, f.Info.Serial, p.config())
+	}
 }
 
 // Discover lists the boards that answer a broadcast.

@@ -9,6 +9,7 @@ import (
 	"io"
 	"math"
 	"math/rand/v2"
+	"net"
 	"net/netip"
 	"os"
 	"time"
@@ -26,6 +27,7 @@ type Options struct {
 	Socket    string
 	Preset    string
 	Address   netip.Prefix
+	MAC       net.HardwareAddr // nil for 02:00, then the address
 	VLAN      uint16
 	Serial    uint64
 	Input     string // for stream 0, in place of the test pattern
@@ -52,7 +54,7 @@ func Run(ctx context.Context, o Options) (err error) {
 
 	sim, err := cosim.Start(ctx, cosim.Config{
 		Preset: o.Preset, Seed: rand.Uint64(), RoundTrip: roundTrip, Log: o.Log,
-		Identity: cosim.Identity{Address: o.Address, VLAN: o.VLAN, Serial: o.Serial},
+		Identity: cosim.Identity{MAC: o.MAC, Address: o.Address, VLAN: o.VLAN, Serial: o.Serial},
 	})
 	if err != nil && ctx.Err() != nil {
 		return nil
