@@ -156,7 +156,8 @@ blocks:
       - {name: stall, bits: 3, doc: "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source"}
       - {name: stallable, bits: 1, doc: "The sensor_stallable port"}
       - {name: sensor_cycles, doc: "Cycles of the sensor's clock in steps of 16, modulo 2³²"}
-      - {name: fifo_high, doc: "High-water mark of the sensor's FIFO, in bytes"}
+      - {name: fifo_high, doc: "High-water mark of the stream's FIFO, in bytes. A source that can stall fills it"}
+      - {name: sensor_waiting, bits: 1, doc: "The sensor has data that the core has not yet taken"}
 
     counters:
       - {name: frames_in, amount: true, doc: "Frames from the source"}
@@ -172,3 +173,5 @@ blocks:
       - {name: probes, doc: "Empty WRITEs sent to see whether the host is alive"}
       - {name: liveness_timeouts, doc: "Hosts dropped for their silence"}
       - {name: protocol_errors, doc: "Hosts dropped for breaking the stream protocol"}
+      - {name: sensor_frames, amount: true, doc: "Frames that the sensor itself began, also while the pattern was on"}
+      - {name: sensor_bytes, amount: true, doc: "Bytes from the sensor itself, also while the pattern was on"}

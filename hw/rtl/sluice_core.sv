@@ -236,7 +236,7 @@ module sluice_core #(
         frames_truncated: own.frames_truncated, frames_overflowed: own.frames_overflowed, frames_errored: own.frames_errored,
         frames_lost: own.frames_lost, dropped_no_host: own.dropped_no_host, dropped_no_slot: own.dropped_no_slot,
         dropped_overflow: own.dropped_overflow, probes: own.probes, liveness_timeouts: own.liveness_timeouts,
-        protocol_errors: own.protocol_errors
+        protocol_errors: own.protocol_errors, sensor_frames: own.sensor_frames, sensor_bytes: own.sensor_bytes
     };
 
     sluice_stream #(
@@ -257,6 +257,7 @@ module sluice_core #(
         .pattern_width(stream_settings[i].pattern_width), .pattern_height(stream_settings[i].pattern_height),
         .connected, .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),
         .stall, .stallable(stream_status[i].stallable), .sensor_cycles(stream_status[i].sensor_cycles),
+        .sensor_waiting(stream_status[i].sensor_waiting),
         .high_water(stream_status[i].fifo_high), .blocked, .rnr_wait(rnr_wait[i]), .buffer_room(room[i]),
         .busy(busy[i]), .notice, .command(command[i]), .command_ready(command_ready[i]), .heard(heard[i]),
         .wr_valid(request_valid[i]), .wr_ready(request_ready[i]), .wr(request[i]),

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"github.com/sluice-rdma/sluice/cosim"
 	"github.com/sluice-rdma/sluice/host"
 	"github.com/sluice-rdma/sluice/internal/pattern"
 )
@@ -102,7 +103,10 @@ func TestARunningStreamLosesNothing(t *testing.T) {
 		t.Run(test.preset, func(t *testing.T) {
 			t.Parallel()
 			c := newClinic(t, test.preset)
-			c.Board().Sensor(test.stream).SetStallable(test.stream != 0)
+			if test.stream != 0 { // a sensor that waits for a host, with a frame at hand
+				c.Board().Sensor(test.stream).SetStallable(true)
+				c.Board().Sensor(test.stream).Queue(cosim.Frame{Data: make([]byte, frameSize)})
+			}
 			stream := c.owner(host.Config{Slots: 4})
 			c.consume(stream)
 			c.options.Stream, c.options.Bundle = test.stream, new(bytes.Buffer)

@@ -133,6 +133,31 @@ var faults = []struct {
 		c.omitTlast()
 		require.NoError(c.t, c.Run(150*time.Microsecond))
 	}},
+	{"no tlast, after a pattern", stepSensor, "no-tlast", "8192 bytes each", func(c *clinic) {
+		c.omitTlast()
+		s := c.owner(host.Config{Pattern: true, PatternSize: 4096, Slots: 1})
+		require.NoError(c.t, c.Run(50*time.Microsecond))
+		require.NoError(c.t, s.Close())
+	}},
+	{"no sensor data, after a pattern and with a host", stepSensor, "no-sensor-data", "no frame since", func(c *clinic) {
+		c.Board().Sensor(0).Feed(nil)
+		c.examine()
+		c.owner(host.Config{})
+	}},
+	{"no data from a sensor that can stall", stepSensor, "no-sensor-data", "no frame since", func(c *clinic) {
+		c.Board().Sensor(0).Feed(nil)
+		c.Board().Sensor(0).SetStallable(true)
+	}},
+	{"a 1500-byte switch under a running stream", stepLoad, "deaf-owner", "nothing was acknowledged", func(c *clinic) {
+		c.owner(host.Config{Slots: 200})
+		require.NoError(c.t, c.Run(100*time.Microsecond))
+		c.drop(func(p *cosim.Packet) bool { return len(p.Data) > 1514 })
+	}},
+	{"the sensor flags its frames", stepSensor, "sensor-errors", "flagged", func(c *clinic) {
+		c.owner(host.Config{Slots: 200})
+		data := make([]byte, frameSize)
+		c.Board().Sensor(0).Feed(func() (cosim.Frame, bool) { return cosim.Frame{Data: data, Error: true}, true })
+	}},
 	{"a host holds every slot", stepSensor, "no-slots", "198.18.0.9", func(c *clinic) { c.owner(host.Config{Slots: 1}) }},
 	{"a host holds every slot of a sensor that waits", stepSensor, "no-slots", "lent it no slot", func(c *clinic) {
 		c.Board().Sensor(0).SetStallable(true)

@@ -40,6 +40,11 @@ func (e *exam) watchLoad(ctx context.Context) Step {
 	e.sleep(ctx, loadTime)
 	_ = e.refresh(ctx) // the registers as last read will do
 	s := e.judgeLoad(e.first)
+	if s.Verdict == Passed && e.rise("timeouts") >= 2 && e.rise("rx_acks") == 0 {
+		e.excuseSensor()
+		return failed("deaf-owner", "%s, but nothing was acknowledged: %s", strings.Join(e.last.owners(), " and "), s.Evidence).
+			fix("check that the program still runs, and that each switch on the way has an MTU of %d or more; the board drops a silent host by itself", jumboAdvice)
+	}
 	if s.Verdict == Passed {
 		return unchecked("no load was added, because %s; of that traffic, %s", strings.Join(e.last.owners(), " and "), s.Evidence)
 	}
@@ -137,10 +142,15 @@ func (e *exam) judgeLoad(before registers) Step {
 	default:
 		return passed("%s", facts)
 	}
+	e.excuseSensor()
+	return s
+}
+
+// excuseSensor withdraws a fault of the sensor's step that trouble on the link would also cause.
+func (e *exam) excuseSensor() {
 	if sensor := e.step(stepSensor); sensor.Fault == faultOverflow || sensor.Fault == faultNoSlots {
 		e.set(stepSensor, unchecked("%s, which step %d may explain", sensor.Evidence, stepLoad))
 	}
-	return s
 }
 
 // pcieGbps returns what the NIC's PCIe link carries, before the overhead of its packets.

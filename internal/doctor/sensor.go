@@ -22,7 +22,7 @@ func (e *exam) checkSensor(ctx context.Context) Step {
 		}
 		starved = starved && e.starved() && e.rise(e.own("frames_delivered")) == 0
 		idle := !e.owned() && (e.last[e.own("pattern")] != 0 || e.last[e.own("stallable")] != 0)
-		if idle || !starved && e.rise(e.own("frames_in")) >= 2 || e.elapsed()-began >= sensorLimit-sensorSample || ctx.Err() != nil {
+		if idle || !starved && e.rise(e.own("sensor_frames")) >= 2 || e.elapsed()-began >= sensorLimit-sensorSample || ctx.Err() != nil {
 			return e.judgeSensor(starved, (e.elapsed() - began).Round(sensorSample))
 		}
 	}
@@ -38,7 +38,7 @@ func (e *exam) judgeSensor(starved bool, watched time.Duration) Step {
 	now := func(name string) uint64 { return e.last[e.own(name)] }
 	rise := func(name string) uint64 { return e.rise(e.own(name)) }
 	owner, size := e.last.address(e.own("owner")), now("frame_bytes")
-	frames, bytes, waits := rise("frames_in"), rise("bytes_in"), now("stallable") != 0 && !e.owned()
+	frames, bytes, waits := rise("sensor_frames"), rise("sensor_bytes"), now("stallable") != 0 && !e.owned()
 	const slotsFix = "make the program on %v release each frame sooner, or give it more slots"
 	switch {
 	case starved:
@@ -49,8 +49,8 @@ func (e *exam) judgeSensor(starved bool, watched time.Duration) Step {
 	case rise("sensor_cycles") == 0:
 		return failed("no-sensor-clock", "sensor_cycles stood at %d for %v", now("sensor_cycles"), watched).
 			fix("start the clock on sensor_clk[%d], and check the sensor's power and PLL; then watch fpgactl reg read %v %s", e.Stream, e.Address, e.own("sensor_cycles"))
-	case frames <= 1 && size > 0 && bytes > 2*size, frames == 0 && size > 0 && bytes > 0 && now("bytes_in")/size > now("frames_in"):
-		return failed(faultNoTlast, "%d bytes came in %v, and %d since reset, in %d frames that should have %d bytes each", bytes, watched, now("bytes_in"), now("frames_in"), size).
+	case frames <= 1 && size > 0 && bytes > 2*size, frames == 0 && size > 0 && bytes > 0 && now("sensor_bytes")/size > now("sensor_frames"):
+		return failed(faultNoTlast, "%d bytes came in %v, and %d since reset, in %d frames that should have %d bytes each", bytes, watched, now("sensor_bytes"), now("sensor_frames"), size).
 			fix("raise sensor_tlast[%d] on each frame's last beat; if frames really are that long, raise %s", e.Stream, e.own("frame_bytes"))
 	case rise("dropped_no_slot") > 0:
 		return failed(faultNoSlots, "%d of %d frames were dropped because %v had lent no slot", rise("dropped_no_slot"), frames, owner).fix(slotsFix, owner)
@@ -66,23 +66,30 @@ func (e *exam) judgeSensor(starved bool, watched time.Duration) Step {
 	case frames > 0:
 		return passed("its clock runs; %d frames and %d bytes came in %v; %d were delivered, and %d slots are lent",
 			frames, bytes, watched, rise("frames_delivered"), now("loans"))
-	case waits:
-		return e.waitingSensor()
-	case bytes == 0 && e.owned() && now("frames_in") == 0:
+	case e.sensorSilent() && e.owned():
 		return e.noSensorData()
-	case bytes == 0 && !e.owned() && now("dropped_no_host") == 0: // frames_in also counts the test pattern
+	case e.sensorSilent():
 		e.sensorMayWait = true
 		return unchecked("its clock runs, but it has given no data, and may be waiting for a host")
+	case waits:
+		return e.waitingSensor()
 	}
 	return unchecked("its clock runs, and %d bytes but no new frame came in %v: it may be slow, stopped or waiting for a trigger", bytes, watched)
 }
 
 // recheckSensor judges a sensor that gave no data without a host, by the registers during a connection.
 func (e *exam) recheckSensor() Step {
-	if e.last[e.own("stallable")] != 0 {
+	switch {
+	case e.sensorSilent():
+		return e.noSensorData()
+	case e.last[e.own("stallable")] != 0:
 		return e.waitingSensor()
 	}
-	return e.noSensorData()
+	return passed("its clock runs, and it gives data once a host connects")
+}
+
+func (e *exam) sensorSilent() bool {
+	return e.last[e.own("sensor_frames")] == 0 && e.last[e.own("sensor_waiting")] == 0
 }
 
 func (e *exam) waitingSensor() Step {
@@ -92,5 +99,5 @@ func (e *exam) waitingSensor() Step {
 
 func (e *exam) noSensorData() Step {
 	return failed("no-sensor-data", "its clock runs, but it has begun no frame since the board's reset").
-		fix("start or trigger the sensor, and check sensor_tvalid[%d] and sensor_rst[%[1]d]; if it starts only for a host, run doctor during fpgactl recv", e.Stream)
+		fix("start or trigger the sensor, and check sensor_tvalid[%d] and sensor_rst[%[1]d]", e.Stream)
 }

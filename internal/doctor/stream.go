@@ -49,8 +49,6 @@ func (e *exam) examineStream(ctx context.Context) {
 	case e.owned():
 		skip("%v owns the stream, so doctor did not connect", e.last.address(e.own("owner")))
 		e.set(stepLoad, e.watchLoad(ctx))
-	case e.step(stepSensor).Fault == faultNoTlast:
-		skip("after the test pattern the core would wait for the sensor's frame to end, which hides the fault of step %d", stepSensor)
 	case e.checkPath(ctx):
 		e.set(stepGPU, e.checkGPU(ctx))
 		e.set(stepLoad, e.checkLoad(ctx))
@@ -118,8 +116,11 @@ func (e *exam) explainRefusal(err error) {
 	case errors.Is(err, host.ErrUnreachable), errors.Is(err, host.ErrTimeout):
 		e.set(stepConnect, failed("no-connection", "%v; %s", err, e.last.lastCM()).
 			fix("look for loss or a filter on UDP 4791 with fpgactl stats %v and fpgactl capture %[1]v", e.Address))
-	default:
+	case errors.Is(err, host.ErrVersion):
 		e.set(stepConnect, failed("refused", "%v; %s", err, e.last.lastCM()).fix("use the fpgactl of the same release as the board's core"))
+	default:
+		e.set(stepConnect, failed("refused", "%v; %s", err, e.last.lastCM()).
+			fix("look for a changed setting with fpgactl reg read %v, and at the exchange with fpgactl capture %[1]v", e.Address))
 	}
 }
 

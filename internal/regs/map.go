@@ -226,7 +226,8 @@ const (
 	StreamStall            = 0x2110 // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source
 	StreamStallable        = 0x2114 // The sensor_stallable port
 	StreamSensorCycles     = 0x2118 // Cycles of the sensor's clock in steps of 16, modulo 2³²
-	StreamFIFOHigh         = 0x211c // High-water mark of the sensor's FIFO, in bytes
+	StreamFIFOHigh         = 0x211c // High-water mark of the stream's FIFO, in bytes. A source that can stall fills it
+	StreamSensorWaiting    = 0x2120 // The sensor has data that the core has not yet taken
 	StreamFramesIn         = 0x2200 // Frames from the source
 	StreamBytesIn          = 0x2208 // Bytes from the source
 	StreamFramesDelivered  = 0x2210 // Frames delivered whole, with the record acknowledged
@@ -240,6 +241,8 @@ const (
 	StreamProbes           = 0x2250 // Empty WRITEs sent to see whether the host is alive
 	StreamLivenessTimeouts = 0x2258 // Hosts dropped for their silence
 	StreamProtocolErrors   = 0x2260 // Hosts dropped for breaking the stream protocol
+	StreamSensorFrames     = 0x2268 // Frames that the sensor itself began, also while the pattern was on
+	StreamSensorBytes      = 0x2270 // Bytes from the sensor itself, also while the pattern was on
 )
 
 const streamSize, streamMost = 0x0400, 8
@@ -256,7 +259,8 @@ var streamRegisters = []Register{
 	{"stall", StreamStall, 3, Status, "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source", nil},
 	{"stallable", StreamStallable, 1, Status, "The sensor_stallable port", nil},
 	{"sensor_cycles", StreamSensorCycles, 32, Status, "Cycles of the sensor's clock in steps of 16, modulo 2³²", nil},
-	{"fifo_high", StreamFIFOHigh, 32, Status, "High-water mark of the sensor's FIFO, in bytes", nil},
+	{"fifo_high", StreamFIFOHigh, 32, Status, "High-water mark of the stream's FIFO, in bytes. A source that can stall fills it", nil},
+	{"sensor_waiting", StreamSensorWaiting, 1, Status, "The sensor has data that the core has not yet taken", nil},
 	{"frames_in", StreamFramesIn, 64, Counter, "Frames from the source", nil},
 	{"bytes_in", StreamBytesIn, 64, Counter, "Bytes from the source", nil},
 	{"frames_delivered", StreamFramesDelivered, 64, Counter, "Frames delivered whole, with the record acknowledged", nil},
@@ -270,4 +274,6 @@ var streamRegisters = []Register{
 	{"probes", StreamProbes, 64, Counter, "Empty WRITEs sent to see whether the host is alive", nil},
 	{"liveness_timeouts", StreamLivenessTimeouts, 64, Counter, "Hosts dropped for their silence", nil},
 	{"protocol_errors", StreamProtocolErrors, 64, Counter, "Hosts dropped for breaking the stream protocol", nil},
+	{"sensor_frames", StreamSensorFrames, 64, Counter, "Frames that the sensor itself began, also while the pattern was on", nil},
+	{"sensor_bytes", StreamSensorBytes, 64, Counter, "Bytes from the sensor itself, also while the pattern was on", nil},
 }

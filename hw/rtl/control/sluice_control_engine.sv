@@ -87,9 +87,10 @@ module sluice_control_engine
         else if (!is_write) {outcome, state} <= {DONE, NEXT};
         else if (!WRITABLE) outcome <= READ_ONLY;
         else if (remembered && repeated) {outcome, done} <= {record.failed ? ACCESS_FAILED : DONE, 1'b0, record.done};
+        else if (!remembered && !(present && seeded)) outcome <= FORGOTTEN;
         else if (!s_request.allowed) outcome <= NOT_ALLOWED;
         else if (s_request.trespasses) outcome <= OWNED;
-        else if (!present || !seeded) outcome <= remembered ? CONFLICT : FORGOTTEN;
+        else if (!present) outcome <= CONFLICT;
         else {outcome, state, applying} <= {DONE, NEXT, 1'b1};
         // Starting from the time keeps a write from before a reset from fitting by chance.
         if (!seeded) {seeded, sequence_number} <= {1'b1, entropy};

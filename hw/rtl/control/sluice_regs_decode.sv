@@ -38,7 +38,7 @@ module sluice_regs_decode #(
   localparam int PULSES = STREAM_PULSES_AT + 10 * STREAMS;
   localparam int GLOBAL_AMOUNTS_AT = 0;
   localparam int STREAM_AMOUNTS_AT = GLOBAL_AMOUNTS_AT + 1;
-  localparam int AMOUNTS = STREAM_AMOUNTS_AT + 3 * STREAMS;
+  localparam int AMOUNTS = STREAM_AMOUNTS_AT + 5 * STREAMS;
   localparam int INDEX_W = $clog2(PULSES + AMOUNTS);
 
   logic [PULSES-1:0] pulses;
@@ -46,7 +46,7 @@ module sluice_regs_decode #(
 
   assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:46]} = counts;
   for (genvar n = 0; n < STREAMS; n++) begin : g_stream
-    assign {amounts[STREAM_AMOUNTS_AT+3*n+:3], pulses[STREAM_PULSES_AT+10*n+:10]} = stream_counts[n];
+    assign {amounts[STREAM_AMOUNTS_AT+5*n+:5], pulses[STREAM_PULSES_AT+10*n+:10]} = stream_counts[n];
   end
 
   logic [31:0] scratch;
@@ -334,8 +334,9 @@ module sluice_regs_decode #(
           'h114: {kind, word} <= {READ_ONLY, 32'(stream_status[n].stallable)};
           'h118: {kind, word} <= {READ_ONLY, 32'(stream_status[n].sensor_cycles)};
           'h11c: {kind, word} <= {READ_ONLY, 32'(stream_status[n].fifo_high)};
-          'h200, 'h204: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 3 * n + 0)};
-          'h208, 'h20c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 3 * n + 1)};
+          'h120: {kind, word} <= {READ_ONLY, 32'(stream_status[n].sensor_waiting)};
+          'h200, 'h204: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 0)};
+          'h208, 'h20c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 1)};
           'h210, 'h214: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 0)};
           'h218, 'h21c: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 1)};
           'h220, 'h224: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 2)};
@@ -343,10 +344,12 @@ module sluice_regs_decode #(
           'h230, 'h234: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 4)};
           'h238, 'h23c: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 5)};
           'h240, 'h244: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 6)};
-          'h248, 'h24c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 3 * n + 2)};
+          'h248, 'h24c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 2)};
           'h250, 'h254: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 7)};
           'h258, 'h25c: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 8)};
           'h260, 'h264: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 9)};
+          'h268, 'h26c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 3)};
+          'h270, 'h274: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 4)};
           default: ;
         endcase
       end

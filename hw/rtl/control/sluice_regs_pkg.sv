@@ -114,10 +114,13 @@ package sluice_regs_pkg;
     logic [2:0]  stall;  // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source
     logic        stallable;  // The sensor_stallable port
     logic [31:0] sensor_cycles;  // Cycles of the sensor's clock in steps of 16, modulo 2³²
-    logic [31:0] fifo_high;  // High-water mark of the sensor's FIFO, in bytes
+    logic [31:0] fifo_high;  // High-water mark of the stream's FIFO, in bytes. A source that can stall fills it
+    logic        sensor_waiting;  // The sensor has data that the core has not yet taken
   } stream_status_t;
 
   typedef struct packed {
+    logic [31:0] sensor_bytes;  // Bytes from the sensor itself, also while the pattern was on
+    logic [31:0] sensor_frames;  // Frames that the sensor itself began, also while the pattern was on
     logic [31:0] dropped_overflow;  // Frames dropped whole: the sensor's FIFO was full
     logic [31:0] bytes_in;  // Bytes from the source
     logic [31:0] frames_in;  // Frames from the source

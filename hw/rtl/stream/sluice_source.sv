@@ -1,6 +1,6 @@
 // Chooses between the sensor and the test pattern, and changes over only between frames. The sensor
 // may be dead, so its frame is cut short rather than waited for. While the pattern is on, a sensor
-// that can stall waits, and the data of one that cannot is discarded uncounted. Combinational.
+// that can stall waits, and the data of one that cannot is discarded. Combinational.
 module sluice_source
   import sluice_stream_pkg::*;
 #(
@@ -19,6 +19,8 @@ module sluice_source
     output logic              sensor_ready,
     input  word_t             sensor_word,
     input  logic [DATA_W-1:0] sensor_data,
+    output logic [31:0]       sensor_frames,  // amounts, of all that the sensor gave
+    output logic [31:0]       sensor_bytes,
     input  logic              m_begun,  // the ingest has begun a frame, and waits for its words
     output logic              m_pattern,
     output logic              m_stallable,
@@ -32,6 +34,7 @@ module sluice_source
   state_e state;
   logic pattern_valid, pattern_in_frame, sensor_in_frame, sensor_ends;
   word_t pattern_word;
+  loss_t loss;
   logic [DATA_W-1:0] pattern_data;
 
   sluice_pattern #(.DATA_W(DATA_W), .STREAM(STREAM)) pattern (
@@ -42,6 +45,7 @@ module sluice_source
   assign m_pattern = state == PATTERN;
   assign m_stallable = m_pattern || sensor_stallable;
   assign m_data = m_pattern ? pattern_data : sensor_data;
+  assign loss = sensor_word.description.metadata[$bits(loss_t)-1:0];
   assign sensor_ends = sensor_word.last || sensor_word.gap;
 
   always_comb begin
@@ -58,7 +62,11 @@ module sluice_source
   end
 
   always_ff @(posedge clk) begin
-    if (sensor_valid && sensor_ready) sensor_in_frame <= !sensor_ends;
+    {sensor_frames, sensor_bytes} <= '0;
+    if (sensor_valid && sensor_ready) begin
+      sensor_in_frame <= !sensor_ends;
+      {sensor_frames, sensor_bytes} <= sensor_word.gap ? loss : {31'd0, !sensor_in_frame, 32'(sensor_word.bytes)};
+    end
     case (state)
       SENSOR: if (want_pattern) state <= CUT;
       CUT: if (m_ready) state <= PATTERN;

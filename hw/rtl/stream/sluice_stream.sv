@@ -48,6 +48,7 @@ module sluice_stream
     output logic [15:0]           loans,
     output stall_e                stall,
     output logic                  stallable,
+    output logic                  sensor_waiting,
     output logic [31:0]           sensor_cycles,
     output logic [31:0]           high_water,
     output counts_t               counts,
@@ -90,7 +91,8 @@ module sluice_stream
       .clk, .rst, .want_pattern(pattern), .connected, .frame_bytes, .width(pattern_width), .height(pattern_height),
       .sensor_stallable(stallable), .sensor_valid(port_valid), .sensor_ready(port_ready), .sensor_word(port_word),
       .sensor_data(port_data), .m_begun(begun), .m_pattern(from_pattern), .m_stallable(can_stall),
-      .m_valid(valid), .m_ready(ready), .m_word(word), .m_data(data)
+      .m_valid(valid), .m_ready(ready), .m_word(word), .m_data(data),
+      .sensor_frames(counts.sensor_frames), .sensor_bytes(counts.sensor_bytes)
   );
 
   sluice_ingest #(.DATA_W(DATA_W), .COUNT_FROM(COUNT_FROM)) ingest (
@@ -126,6 +128,7 @@ module sluice_stream
   assign counts.frames_errored = delivered && completion.id[2:0] == RECORD_ERRORED;
   assign counts.frames_lost = record_done && !delivered;
   assign counts.probes = check_alive;
+  assign sensor_waiting = port_valid;
   assign loans = connected ? 16'(held_loans) : '0;
   assign busy = connected || ingest_busy || issuer_busy || check_alive || command.valid;
 endmodule

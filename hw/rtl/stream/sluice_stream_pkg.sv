@@ -66,9 +66,9 @@ package sluice_stream_pkg;
 
   typedef enum logic [2:0] {FLOWING, NO_HOST, NO_LOAN, NO_LINK, RNR_WAIT, NO_ROOM, NO_DATA} stall_e;
 
-  // Named after their counters: three amounts, then pulses.
+  // Named after their counters: amounts, then pulses.
   typedef struct packed {
-    logic [31:0] frames_in, bytes_in, dropped_overflow;
+    logic [31:0] frames_in, bytes_in, dropped_overflow, sensor_frames, sensor_bytes;
     logic frames_delivered, frames_truncated, frames_overflowed, frames_errored, frames_lost;
     logic dropped_no_host, dropped_no_slot, probes, liveness_timeouts, protocol_errors;
   } counts_t;
