@@ -23,6 +23,7 @@ demo: sim-tools ## Stream frames through the simulated core into host memory
 
 test: sim-tools ## Run every test, those of the host packages with the race detector
 	CGO_ENABLED=1 go test -race ./host/...
+	go test -run AllocatesNothing ./host/gpu # which the race detector would spoil
 	go test -timeout 30m $$(go list -e ./... | grep -v "^$$(go list -m)/host\(/\|$$\)")
 
 interop: sim-tools ## Test against Linux's RDMA stack in QEMU, or only the tests that match RUN=

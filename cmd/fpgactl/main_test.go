@@ -93,16 +93,16 @@ func (p *process) result() (fields map[string]any) {
 
 // simulator returns the ID of the process's simulator.
 func (p *process) simulator() int {
-	lists, _ := filepath.Glob(fmt.Sprintf("/proc/%d/task/*/children", p.Process.Pid))
-	if len(lists) == 0 {
-		p.t.Skip("this system's /proc does not list a process's children")
+	files, _ := filepath.Glob("/proc/[0-9]*/status")
+	var children []string
+	for _, file := range files {
+		status, _ := os.ReadFile(file) // the process may have ended
+		if strings.Contains(string(status), fmt.Sprintf("\nPPid:\t%d\n", p.Process.Pid)) {
+			children = append(children, filepath.Base(filepath.Dir(file)))
+		}
 	}
-	var children []byte
-	for _, list := range lists {
-		more, _ := os.ReadFile(list) // the thread may have ended
-		children = append(children, more...)
-	}
-	pid, err := strconv.Atoi(strings.TrimSpace(string(children)))
+	require.Len(p.t, children, 1)
+	pid, err := strconv.Atoi(children[0])
 	require.NoError(p.t, err)
 	return pid
 }
