@@ -41,6 +41,8 @@ type Board struct {
 	Native   *Native
 	// OnFrame sees each frame as its last beat passes the MAC. Set it before time passes.
 	OnFrame func(Frame)
+	// OnPauseRequest sees each change of mac_pause_request. Set it before time passes.
+	OnPauseRequest func(at time.Duration, bits uint16)
 
 	process *bridge.Process
 	handler func(bridge.Message) // handle, bound once
@@ -85,7 +87,7 @@ func Start(ctx context.Context, c Config) (*Board, error) {
 	if c.Design.Trace {
 		args = append(args, c.Waves)
 	}
-	b := &Board{OnFrame: func(Frame) {}, LineRate: c.LineRate}
+	b := &Board{OnFrame: func(Frame) {}, OnPauseRequest: func(time.Duration, uint16) {}, LineRate: c.LineRate}
 	if b.process, err = bridge.Start(program, args, c.Log); err != nil {
 		return nil, err
 	}
@@ -222,6 +224,8 @@ func (b *Board) handle(m bridge.Message) {
 		}
 	case m.Channel == chMACRx:
 		b.OnFrame(Frame{Data: m.Data, Time: m.Time, Received: true})
+	case m.Channel == chPauseRequest:
+		b.OnPauseRequest(m.Time, uint16(m.Args[0]))
 	case m.Channel == chAXIL:
 		b.bus.answer(m)
 	case m.Channel >= chSensorStatus:

@@ -20,6 +20,7 @@ const (
 	chSpace
 	chReceive
 	chCompletion
+	chPauseRequest
 	chSensor       bridge.Channel = 16
 	chSensorStatus bridge.Channel = 24
 )
