@@ -19,12 +19,19 @@ type mmsghdr struct {
 	length uint32
 }
 
+// tosMessage is the control message IP_TOS, the only one that the socket sends or asks for.
+type tosMessage struct {
+	unix.Cmsghdr
+	tos uint8
+}
+
 type batch struct {
-	socket  *Socket
-	headers [Size]mmsghdr
-	vectors [Size]unix.Iovec
-	peers   [Size]unix.RawSockaddrInet4
-	errno   unix.Errno
+	socket   *Socket
+	headers  [Size]mmsghdr
+	vectors  [Size]unix.Iovec
+	peers    [Size]unix.RawSockaddrInet4
+	controls [Size]tosMessage
+	errno    unix.Errno
 }
 
 func (b *batch) init(s *Socket) {
@@ -32,6 +39,7 @@ func (b *batch) init(s *Socket) {
 	for i := range b.headers {
 		b.headers[i].Msghdr = unix.Msghdr{
 			Name: (*byte)(unsafe.Pointer(&b.peers[i])), Namelen: unix.SizeofSockaddrInet4, Iov: &b.vectors[i], Iovlen: 1,
+			Control: (*byte)(unsafe.Pointer(&b.controls[i])),
 		}
 	}
 }
@@ -63,6 +71,9 @@ type Reader struct {
 func (s *Socket) NewReader() *Reader {
 	r := new(Reader)
 	r.init(s)
+	for i := range r.headers {
+		r.headers[i].SetControllen(unix.CmsgSpace(1)) // which the kernel sets again for each datagram
+	}
 	r.try = func(fd uintptr) bool {
 		r.count = r.call(unix.SYS_RECVMMSG, fd, 0, Size)
 		return r.errno != unix.EAGAIN
@@ -90,16 +101,12 @@ func (r *Reader) Datagram(i int) (int, netip.AddrPort) {
 	return int(r.headers[i].length), netip.AddrPortFrom(netip.AddrFrom4(peer.Addr), binary.BigEndian.Uint16(portBytes(peer)))
 }
 
-// tosMessage is the control message IP_TOS.
-type tosMessage struct {
-	unix.Cmsghdr
-	tos int32
-}
+// TOS returns the TOS byte of the i-th datagram of the last Read.
+func (r *Reader) TOS(i int) uint8 { return r.controls[i].tos }
 
 // Writer sends batches. It is not safe for concurrent use.
 type Writer struct {
 	batch
-	controls    [Size]tosMessage
 	count, sent int
 	failure     unix.Errno
 	send        func(fd uintptr)
@@ -112,8 +119,7 @@ func (s *Socket) NewWriter() *Writer {
 	for i := range w.controls {
 		c := &w.controls[i]
 		c.Level, c.Type = unix.IPPROTO_IP, unix.IP_TOS
-		c.SetLen(unix.CmsgLen(4))
-		w.headers[i].Control = (*byte)(unsafe.Pointer(c))
+		c.SetLen(unix.CmsgLen(1))
 	}
 	w.send = func(fd uintptr) {
 		for next := 0; next < w.count; {
@@ -134,8 +140,8 @@ func (w *Writer) Add(data []byte, to netip.AddrPort, tos uint8) {
 	w.point(i, data)
 	w.peers[i] = unix.RawSockaddrInet4{Family: unix.AF_INET, Addr: to.Addr().As4()}
 	binary.BigEndian.PutUint16(portBytes(&w.peers[i]), to.Port())
-	w.controls[i].tos = int32(tos)
-	w.headers[i].SetControllen(min(int(tos), 1) * unix.CmsgSpace(4))
+	w.controls[i].tos = tos
+	w.headers[i].SetControllen(min(int(tos), 1) * unix.CmsgSpace(1))
 	w.count++
 }
 

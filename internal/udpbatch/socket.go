@@ -48,6 +48,7 @@ func configure(fd int) error {
 	}
 	return cmp.Or(
 		unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_MTU_DISCOVER, unix.IP_PMTUDISC_DO),
+		unix.SetsockoptInt(fd, unix.IPPROTO_IP, unix.IP_RECVTOS, 1),
 		set(unix.SO_NO_CHECK, 1),
 		set(unix.SO_BROADCAST, 0), // which Go turns on
 		enlarge(unix.SO_RCVBUFFORCE, unix.SO_RCVBUF),

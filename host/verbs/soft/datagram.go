@@ -37,14 +37,14 @@ var coveredHeaders = [covered]byte{
 }
 
 // receiveDatagram takes a buffer that has headroom before the datagram.
-func (p *Provider) receiveDatagram(buffer []byte, from netip.AddrPort, to netip.Addr) {
+func (p *Provider) receiveDatagram(buffer []byte, from netip.AddrPort, to netip.Addr, tos uint8) {
 	p.counters.Received++
 	in, dropped, datagram := &p.in, &p.counters.Dropped, buffer[headroom:]
 	if len(datagram) == datagramRoom || in.DecodeFromBytes(datagram, gopacket.NilDecodeFeedback) != nil {
 		dropped.Malformed++
 		return
 	}
-	in.Route = roce.Route{SrcIP: from.Addr(), DstIP: to, SrcPort: from.Port()}
+	in.Route = roce.Route{SrcIP: from.Addr(), DstIP: to, SrcPort: from.Port(), TrafficClass: tos}
 	switch {
 	case !p.checkICRC(buffer[headroom-covered:], in):
 		dropped.BadICRC++

@@ -28,7 +28,7 @@ func TestLinuxsICRCsPassWithoutTheirIPIDs(t *testing.T) {
 		}
 		packets++
 		for _, port := range []uint16{in.SrcPort, in.SrcPort + 1} {
-			p.receiveDatagram(append(make([]byte, headroom), frame[framePrefix:]...), netip.AddrPortFrom(in.SrcIP, port), in.DstIP)
+			p.receiveDatagram(append(make([]byte, headroom), frame[framePrefix:]...), netip.AddrPortFrom(in.SrcIP, port), in.DstIP, 0)
 		}
 	}
 	require.NotZero(t, packets)

@@ -13,6 +13,9 @@
 // Whatever goes unanswered is sent again after 50 ms, then 100 ms, then every 200 ms. A connection
 // is given up only after the full ACK timeout has passed once more than its retry count allows.
 // All these times pass through the clock's Slow.
+//
+// A packet that a congested switch has marked draws a CNP, at most one in 4 µs for each QP. The
+// provider never slows down itself, so its packets are not ECN-capable and it only counts CNPs.
 package soft
 
 import (
@@ -24,6 +27,7 @@ import (
 	"net/netip"
 	"slices"
 	"sync"
+	"time"
 
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
@@ -44,6 +48,9 @@ type Config struct {
 	// Seed, with IP, decides PSNs, QP numbers, keys, addresses and IDs. 0 means at random. A peer
 	// takes a provider with an earlier one's seed and IP for that earlier one.
 	Seed uint64
+	// MinResend is the least time that an RC request waits for its answer before the timer sends it
+	// again. 0 means 50 ms, or the ACK timeout if that is less. With 270 ms it is as slow as a NIC.
+	MinResend time.Duration
 	// StartingPSN, if set, is the first PSN that each QP expects. It is for tests of wrap-around.
 	StartingPSN *uint32
 	// RegionAddress, if not 0, is the remote address of each region's first byte. It is for tests
@@ -60,6 +67,9 @@ type Counters struct {
 
 	NAKsSent, NAKsReceived       uint64 // other than RNR
 	RNRNAKsSent, RNRNAKsReceived uint64
+
+	Marked                 uint64 // packets from a QP's peer that a congested switch had marked
+	CNPsSent, CNPsReceived uint64
 
 	// PartlyChecked counts the datagrams that passed with only 16 bits of their ICRC checked.
 	PartlyChecked uint64
@@ -143,6 +153,9 @@ func New(link Link, config Config) (*Provider, error) {
 func newProvider(clock verbs.Clock, config Config) (*Provider, error) {
 	if config.PathMTU != 0 && roce.MTUFor(config.PathMTU) == 0 {
 		return nil, invalid("path MTU %d is not 256, 512, 1024, 2048 or 4096", config.PathMTU)
+	}
+	if config.MinResend < 0 {
+		return nil, invalid("MinResend %v is negative", config.MinResend)
 	}
 	if config.StartingPSN != nil {
 		config.StartingPSN = new(*config.StartingPSN)
@@ -229,12 +242,24 @@ func (p *Provider) receiveRC(in *roce.Packet) {
 		dropped.UnknownQP++
 	case in.SrcIP != q.route.DstIP:
 		dropped.WrongPeer++
+	case in.Opcode == roce.CNP:
+		p.counters.CNPsReceived++
+	default:
+		if in.TrafficClass&ecnMask == ecnMask {
+			q.noteCongestion()
+		}
+		q.receive(in)
+	}
+}
+
+func (q *qp) receive(in *roce.Packet) {
+	switch {
 	case in.Opcode == roce.Acknowledge:
 		q.receiveAnswer(in)
 	case in.Opcode <= roce.ReadRequest, in.Opcode == roce.CompareSwap, in.Opcode == roce.FetchAdd:
 		q.receiveRequest(in)
 	default:
-		dropped.Unsupported++
+		q.p.counters.Dropped.Unsupported++
 	}
 }
 
@@ -251,6 +276,7 @@ func (p *Provider) fail(err error) {
 }
 
 func (p *Provider) sendPacket(packet *roce.Packet) {
+	packet.TrafficClass &^= ecnMask // it would not slow down
 	if p.link == nil {
 		p.sendDatagram(packet)
 		return

@@ -2,6 +2,7 @@ package soft
 
 import (
 	"context"
+	"time"
 
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
@@ -21,7 +22,8 @@ type qp struct {
 	route   roce.Route
 	peerQP  uint32
 	pathMTU int
-	zeroIDs int // datagrams in a row whose IP ID was 0
+	zeroIDs int           // datagrams in a row whose IP ID was 0
+	nextCNP time.Duration // on the clock
 
 	connection
 	requester
@@ -44,6 +46,7 @@ func (d *domain) NewQP(config verbs.QPConfig) (verbs.QP, error) {
 		q.cmTimer = p.newResender(q.repeatCM, q.giveUpCM)
 		q.sendCQ, q.sends = sendCQ, ring.New[send](config.SendDepth)
 		q.ackTimer = p.newResender(q.timedOut, q.waitedOut)
+		q.ackTimer.floor = p.config.MinResend
 		q.receiveCQ, q.receives = receiveCQ, ring.New[receive](config.ReceiveDepth)
 		q.expectedPSN = p.random.Uint32() & roce.PSNMask
 		if psn := p.config.StartingPSN; psn != nil {

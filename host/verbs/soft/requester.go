@@ -82,7 +82,7 @@ func (q *qp) transmit() {
 		q.sendRequest(s)
 	}
 	if q.err == nil && q.acked < q.sent && !q.ackTimer.running {
-		q.ackTimer.start(q.ackTimeout, q.ackTimeout*time.Duration(q.retries+1))
+		q.ackTimer.start(q.ackTimeout, max(q.ackTimeout, q.ackTimer.floor)*time.Duration(q.retries+1))
 	}
 }
 

@@ -222,7 +222,7 @@ func TestEachBadFrameRaisesOneCounter(t *testing.T) {
 		{frame(func(p *roce.Packet) { p.Version = 1 }), soft.Drops{WrongVersion: 1}},
 		{frame(func(p *roce.Packet) { p.DestQP++ }), soft.Drops{UnknownQP: 1}},
 		{frame(func(p *roce.Packet) { p.SrcIP = serverIP.Next() }), soft.Drops{WrongPeer: 1}},
-		{frame(func(p *roce.Packet) { p.Opcode = roce.CNP }), soft.Drops{Unsupported: 1}},
+		{frame(func(p *roce.Packet) { p.Opcode = roce.FetchAdd + 1 }), soft.Drops{Unsupported: 1}},
 		{frame(func(p *roce.Packet) { p.PSN-- }), soft.Drops{StaleACK: 1}},
 		{frame(func(p *roce.Packet) { p.PSN++ }), soft.Drops{StaleACK: 1}},
 		{frame(func(p *roce.Packet) { *p = p.CMPacket(1, new(roce.RTU)) }), soft.Drops{UnexpectedCM: 1}},

@@ -145,7 +145,7 @@ func (u *udpPort) read() {
 		p.inBatch = true
 		for i := range n {
 			size, from := reader.Datagram(i)
-			p.receiveDatagram(buffers[i][:headroom+size], from, u.ip)
+			p.receiveDatagram(buffers[i][:headroom+size], from, u.ip, reader.TOS(i))
 		}
 		p.inBatch = false
 		for _, q := range p.qps {

@@ -117,6 +117,17 @@ func (s *stranger) send(frame []byte) {
 	require.Eventually(s.t, func() bool { return s.server.Counters().Received > before }, patience, 100*time.Microsecond)
 }
 
+// await returns the server's next datagram with that opcode, and its TOS byte.
+func (s *stranger) await(opcode roce.Opcode) ([]byte, uint8) {
+	for datagram, control := make([]byte, 512), make([]byte, 64); ; {
+		n, controls, _, _, err := s.conn.ReadMsgUDPAddrPort(datagram, control)
+		require.NoError(s.t, err)
+		if datagram[0] == byte(opcode) {
+			return datagram[:n], must(unix.ParseSocketControlMessage(control[:controls]))[0].Data[0]
+		}
+	}
+}
+
 // write reports whether a WRITE with that IP ID, and bit flip changed unless it is 0, reaches memory.
 func (s *stranger) write(id uint16, size, flip int) bool {
 	at := s.server.region.Remote(int(s.psn))
@@ -164,14 +175,9 @@ func TestUDPDropsWhatIsNoPacket(t *testing.T) {
 func TestUDPSendsTheTrafficClassAndAnICRCForIDZero(t *testing.T) {
 	s := connectStranger(t)
 	require.True(t, s.write(0, 8, 0))
-	datagram, control := make([]byte, 512), make([]byte, 64)
-	for datagram[0] != byte(roce.Acknowledge) {
-		n, controls, _, _, err := s.conn.ReadMsgUDPAddrPort(datagram[:512], control[:64])
-		require.NoError(t, err)
-		datagram, control = datagram[:n], control[:controls]
-	}
+	datagram, tos := s.await(roce.Acknowledge)
 	want := s.route.Reverse().Packet(roce.Acknowledge, 2, 0)
 	want.AETH = roce.AETH{Syndrome: roce.ACK, MSN: 1}
 	require.Equal(t, want.Append(nil)[framePrefix:], datagram)
-	require.Equal(t, []byte{0x68}, must(unix.ParseSocketControlMessage(control))[0].Data)
+	require.EqualValues(t, 0x68, tos)
 }

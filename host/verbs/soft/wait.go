@@ -1,6 +1,7 @@
 package soft
 
 import (
+	"cmp"
 	"context"
 	"time"
 
@@ -60,7 +61,7 @@ type resender struct {
 	due     time.Duration // on the clock
 	// These are nominal. Patience is spent by intervals, not by the clock, so that a process that
 	// was suspended still gets its retries.
-	interval, slowest, patience time.Duration
+	interval, floor, slowest, patience time.Duration
 }
 
 func (p *Provider) newResender(resend, giveUp func()) *resender {
@@ -73,10 +74,10 @@ func (p *Provider) newResender(resend, giveUp func()) *resender {
 	return r
 }
 
-// start resends at least once in each period, and gives up after patience.
+// start resends at least once in each period, if the floor allows, and gives up after patience.
 func (r *resender) start(period, patience time.Duration) {
-	r.slowest, r.patience = min(period, slowestResend), patience
-	r.schedule(min(firstResend, r.slowest))
+	r.slowest, r.patience = max(r.floor, min(period, slowestResend)), patience
+	r.schedule(cmp.Or(r.floor, min(firstResend, r.slowest)))
 }
 
 // hold gives up after patience, and does not resend.
