@@ -18,13 +18,6 @@ const (
 	FromBoard
 )
 
-// Faults are the chances, from 0 to 1, of what happens to each frame in one direction.
-type Faults struct {
-	Loss, Duplicate, Reorder float64
-	// ReorderDelay is the longest that a reordered frame is held back. The default is 2 µs.
-	ReorderDelay time.Duration
-}
-
 // Packet is an Ethernet frame, without its FCS, as it enters the link.
 type Packet struct {
 	Direction Direction
@@ -44,19 +37,19 @@ type Packet struct {
 type Link struct {
 	board *rig.Board
 
-	mu     sync.Mutex
-	delay  time.Duration // one way
-	down   bool
-	filter func(*Packet)
-	ways   [2]way
-	ports  []*Port
-	idle   []*transit
+	mu               sync.Mutex
+	delay            time.Duration // one way
+	pulled, flapping bool
+	flapEnd          *lockstep.Timer
+	filter           func(*Packet)
+	ways             [2]way
+	ports            []*Port
+	idle             []*transit
 }
 
 // way is the state of one direction.
 type way struct {
-	faults  Faults
-	random  *rand.Rand
+	dice
 	arrival time.Duration // the latest so far, so that a shorter delay reorders nothing
 }
 
@@ -65,11 +58,13 @@ type transit struct {
 	packet  Packet
 	buffer  []byte
 	entered bool
+	bad     bool // its FCS
 	timer   *lockstep.Timer
 }
 
 func newLink(board *rig.Board, seed uint64) *Link {
 	l := &Link{board: board}
+	l.flapEnd = board.Loop.NewTimer(func() { l.setDown(&l.flapping, false) })
 	for i := range l.ways {
 		l.ways[i].random = rand.New(rand.NewPCG(seed, uint64(i+1)))
 	}
@@ -86,12 +81,9 @@ func (l *Link) SetRoundTrip(d time.Duration) {
 
 // SetFaults changes one direction's faults. They strike after the filter.
 func (l *Link) SetFaults(d Direction, f Faults) {
-	if f.ReorderDelay <= 0 {
-		f.ReorderDelay = 2 * time.Microsecond
-	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.ways[d].faults = f
+	l.ways[d].set(f)
 }
 
 // SetFilter has filter called for each frame that enters the link. nil removes it.
@@ -102,21 +94,23 @@ func (l *Link) SetFilter(filter func(*Packet)) {
 }
 
 // SetUp plugs or pulls the cable. While it is out the MAC reports no link, and frames are lost.
-func (l *Link) SetUp(up bool) {
+func (l *Link) SetUp(up bool) { l.setDown(&l.pulled, !up) }
+
+func (l *Link) setDown(cause *bool, down bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.down = !up
-	l.board.SetLinkUp(up)
+	*cause = down
+	l.board.SetLinkUp(!l.pulled && !l.flapping)
 }
 
 // carry takes a copy of p. It enters the link from the loop, so that no sender is called back.
 func (l *Link) carry(p Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.schedule(p, false, p.Time)
+	l.schedule(p, false, false, p.Time)
 }
 
-func (l *Link) schedule(p Packet, entered bool, at time.Duration) {
+func (l *Link) schedule(p Packet, entered, bad bool, at time.Duration) {
 	var t *transit
 	if last := len(l.idle) - 1; last >= 0 {
 		t, l.idle = l.idle[last], l.idle[:last]
@@ -124,7 +118,7 @@ func (l *Link) schedule(p Packet, entered bool, at time.Duration) {
 		t = l.newTransit()
 	}
 	t.buffer = append(t.buffer[:0], p.Data...)
-	t.packet, t.entered = p, entered
+	t.packet, t.entered, t.bad = p, entered, bad
 	t.packet.Data = t.buffer
 	t.timer.ResetAt(at)
 }
@@ -132,10 +126,10 @@ func (l *Link) schedule(p Packet, entered bool, at time.Duration) {
 func (l *Link) newTransit() *transit {
 	t := new(transit)
 	t.timer = l.board.Loop.NewTimer(func() {
-		if t.entered {
+		if !t.entered {
+			l.enter(t)
+		} else if !t.bad {
 			l.deliver(t.packet.Data)
-		} else {
-			l.enter(&t.packet)
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -144,7 +138,8 @@ func (l *Link) newTransit() *transit {
 	return t
 }
 
-func (l *Link) enter(p *Packet) {
+func (l *Link) enter(t *transit) {
+	p := &t.packet
 	direction, sent := p.Direction, p.Time
 	l.mu.Lock()
 	filter := l.filter
@@ -156,28 +151,32 @@ func (l *Link) enter(p *Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.ways[direction]
-	if p.Drop || l.down || w.chance(w.faults.Loss) {
+	if p.Drop || l.pulled || l.flapping || w.lose() {
 		return
 	}
+	if outage := w.maybe(w.Flap, w.FlapTime); outage > 0 {
+		l.flapping = true
+		l.board.SetLinkUp(false)
+		l.flapEnd.Reset(outage)
+		return
+	}
+	t.buffer = append(t.buffer[:0], p.Data...) // the filter's own bytes must not be corrupted
+	p.Data = t.buffer
+	bad := w.corrupt(p.Data)
 	copies := 1 + p.Duplicates
-	if w.chance(w.faults.Duplicate) {
+	if w.chance(w.Duplicate) {
 		copies++
 	}
 	w.arrival = max(w.arrival, sent+l.delay)
 	for range copies {
-		at := w.arrival + max(p.Delay, 0)
-		if w.chance(w.faults.Reorder) {
-			at += 1 + time.Duration(w.random.Int64N(int64(w.faults.ReorderDelay)))
-		}
+		at := w.arrival + max(p.Delay, 0) + w.maybe(w.Reorder, w.ReorderDelay)
 		if direction == ToBoard {
-			l.board.InjectAt(at, p.Data, false)
+			l.board.InjectAt(at, p.Data, bad)
 		} else {
-			l.schedule(*p, true, at)
+			l.schedule(*p, true, bad, at)
 		}
 	}
 }
-
-func (w *way) chance(p float64) bool { return p > 0 && w.random.Float64() < p }
 
 func (l *Link) deliver(frame []byte) {
 	l.mu.Lock()
