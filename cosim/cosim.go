@@ -3,7 +3,8 @@
 // A [Sim] is a board on a link. [Link.NewPort] gives a host a port on that link, and with it a
 // clock. Simulated time passes only while some goroutine is in [Sim.Run], [Sim.RunUntil], a
 // register access or the clock's Wait, so a run that one goroutine drives repeats exactly with its
-// seed. [Sim.Serve] runs the board freely instead, for a peer outside the process.
+// seed. [Sim.Serve] runs the board freely instead, for a peer outside the process. A [Switch] joins
+// several boards and hosts in one simulated time.
 //
 // All methods are safe for concurrent use. Timers, filters, sources and receivers are called one at
 // a time. They must not let time pass or close the Sim.
@@ -33,6 +34,10 @@ var (
 	// ErrClosed is the error of a Sim that has been closed.
 	ErrClosed = errors.New("the simulation is closed")
 )
+
+const defaultSpeedUp = 1000
+
+var defaultAddress = netip.MustParsePrefix("198.18.0.2/15")
 
 // Config describes a simulation. The zero Config is a stream100 board on a link without delay.
 type Config struct {
@@ -72,7 +77,7 @@ type Identity struct {
 
 func (id Identity) withDefaults() (Identity, error) {
 	if id.Address == (netip.Prefix{}) {
-		id.Address = netip.MustParsePrefix("198.18.0.2/15")
+		id.Address = defaultAddress
 	}
 	if !id.Address.IsValid() || !id.Address.Addr().Is4() || id.Gateway.Is6() {
 		return id, fmt.Errorf("the board needs IPv4 addresses, not %v with gateway %v", id.Address, id.Gateway)
@@ -106,7 +111,10 @@ type Sim struct {
 
 // Start builds the simulator, unless it is in the user's cache, and returns with the board just out
 // of reset. ctx governs only the build.
-func Start(ctx context.Context, c Config) (*Sim, error) {
+func Start(ctx context.Context, c Config) (*Sim, error) { return start(ctx, c, nil) }
+
+// start plugs the board into sw, unless that is nil.
+func start(ctx context.Context, c Config, sw *Switch) (*Sim, error) {
 	identity, err := c.Identity.withDefaults()
 	if err != nil {
 		return nil, err
@@ -123,7 +131,12 @@ func Start(ctx context.Context, c Config) (*Sim, error) {
 	if c.Log == nil {
 		c.Log = io.Discard
 	}
+	var group *rig.Group
+	if sw != nil {
+		group = sw.group
+	}
 	board, err := rig.Start(ctx, rig.Config{
+		Group:     group,
 		Design:    verilate.Design{Sources: hw.Sources, Preset: cmp.Or(c.Preset, "stream100"), Params: c.Params},
 		Seed:      c.Seed,
 		Identity:  rig.Identity(identity),
@@ -138,10 +151,17 @@ func Start(ctx context.Context, c Config) (*Sim, error) {
 
 	s := &Sim{handle: board.Handle(), loop: board.Loop, capture: newCapture(c.Pcap)}
 	s.board = &Board{rig: board, identity: identity}
-	s.link = newLink(board, c.Seed)
-	board.OnFrame = s.frameAtPort
+	s.link = newLink(board.Loop, c.Seed, board.SpeedUp)
+	s.link.board = board
+	board.Loop.Between(func() { // on a switch, time may be passing already
+		board.OnFrame = s.frameAtPort
+		if sw != nil {
+			board.OnPauseRequest = s.link.carryPauseRequest
+			sw.plug(s.link, ToBoard, board.LineRate)
+		}
+	})
 	s.link.SetRoundTrip(c.RoundTrip)
-	s.SetSpeedUp(cmp.Or(c.SpeedUp, 1000))
+	s.SetSpeedUp(cmp.Or(c.SpeedUp, defaultSpeedUp))
 	return s, nil
 }
 
@@ -172,19 +192,24 @@ func (s *Sim) RunUntil(done func() bool, limit time.Duration) error {
 	return s.loop.RunUntil(done, limit)
 }
 
-// SetSpeedUp changes [Config.SpeedUp], for the board and for the ports' clocks.
+// SetSpeedUp changes [Config.SpeedUp], for the board and for the clocks of its link's ports.
 func (s *Sim) SetSpeedUp(factor int) { s.board.rig.SetSpeedUp(factor) }
 
 // Close ends the simulator and completes the pcap and the waves. It returns what made the run fail,
 // if anything did: a rule that the core broke, the time limit or the simulator's death.
 func (s *Sim) Close() error {
 	s.closeOnce.Do(func() {
+		s.link.SetUp(false)
 		exit := s.board.rig.Close(ErrClosed)
-		failure := s.loop.Err()
-		if errors.Is(failure, ErrClosed) {
-			failure = nil
-		}
-		s.closeErr = cmp.Or(failure, exit, s.capture.flush())
+		s.closeErr = cmp.Or(failure(s.loop), exit, s.capture.flush())
 	})
 	return s.closeErr
+}
+
+// failure returns what ended a loop, unless it was closed.
+func failure(loop *lockstep.Loop) error {
+	if err := loop.Err(); !errors.Is(err, ErrClosed) {
+		return err
+	}
+	return nil
 }

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/rig"
 )
 
-// Direction is the way that a frame travels.
+// Direction is the way that a frame travels. On the link of a switch's hosts, the switch stands for the board.
 type Direction int
 
 // The two directions.
@@ -21,7 +21,7 @@ const (
 // Packet is an Ethernet frame, without its FCS, as it enters the link.
 type Packet struct {
 	Direction Direction
-	// Time is when a host sent the frame, or when its last beat left the board.
+	// Time is when a host or a switch sent the frame, or when its last beat left the board.
 	Time time.Duration
 	// The cycles of the core's clock in which the first and the last beat left the board.
 	FirstCycle, LastCycle uint64
@@ -33,14 +33,20 @@ type Packet struct {
 	Duplicates int
 }
 
-// Link joins the board to any number of host ports. All that a host sends goes to the board.
+// Link joins a board to any number of host ports, or either of those to a [Switch]. All that a host
+// sends goes to the far end.
 type Link struct {
-	board *rig.Board
+	loop    *lockstep.Loop
+	speedUp func() int
+	flapEnd *lockstep.Timer
+	// A link that is plugged into a switch has a switchPort, and either a board or a hostOut.
+	board      *rig.Board
+	switchPort *switchPort
+	hostOut    *transmitter
 
-	mu               sync.Mutex
+	mu               *sync.Mutex
 	delay            time.Duration // one way
 	pulled, flapping bool
-	flapEnd          *lockstep.Timer
 	filter           func(*Packet)
 	ways             [2]way
 	ports            []*Port
@@ -51,20 +57,33 @@ type Link struct {
 type way struct {
 	dice
 	arrival time.Duration // the latest so far, so that a shorter delay reorders nothing
+	pause   uint16        // the last to arrive
 }
 
-// transit is a frame that waits to enter the link, or to reach the hosts.
-type transit struct {
-	packet  Packet
-	buffer  []byte
+// message is a frame, or a change of pause. That takes the link's delay, and is never lost.
+type message struct {
+	Packet
 	entered bool
 	bad     bool // its FCS
-	timer   *lockstep.Timer
+	isPause bool
+	pause   uint16
 }
 
-func newLink(board *rig.Board, seed uint64) *Link {
-	l := &Link{board: board}
-	l.flapEnd = board.Loop.NewTimer(func() { l.setDown(&l.flapping, false) })
+// transit is a message that waits to enter the link, or to reach its end.
+type transit struct {
+	message
+	buffer []byte
+	timer  *lockstep.Timer
+}
+
+func newLink(loop *lockstep.Loop, seed uint64, speedUp func() int) *Link {
+	l := &Link{loop: loop, speedUp: speedUp, mu: new(sync.Mutex)}
+	l.flapEnd = loop.NewTimer(func() {
+		l.mu.Lock()
+		defer l.mu.Unlock()
+		l.flapping = false
+		l.showState()
+	})
 	for i := range l.ways {
 		l.ways[i].random = rand.New(rand.NewPCG(seed, uint64(i+1)))
 	}
@@ -76,7 +95,9 @@ func (l *Link) SetRoundTrip(d time.Duration) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.delay = max(d, 0) / 2
-	l.board.Loop.SetDelay(l.delay)
+	if l.board != nil {
+		l.delay = l.board.SetDelay(l.delay)
+	}
 }
 
 // SetFaults changes one direction's faults. They strike after the filter.
@@ -94,42 +115,89 @@ func (l *Link) SetFilter(filter func(*Packet)) {
 }
 
 // SetUp plugs or pulls the cable. While it is out the MAC reports no link, and frames are lost.
-func (l *Link) SetUp(up bool) { l.setDown(&l.pulled, !up) }
-
-func (l *Link) setDown(cause *bool, down bool) {
+func (l *Link) SetUp(up bool) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	*cause = down
-	l.board.SetLinkUp(!l.pulled && !l.flapping)
+	l.pulled = !up
+	l.showState()
+}
+
+func (l *Link) up() bool { return !l.pulled && !l.flapping }
+
+// showState tells both ends whether the link is up, and what they are to pause.
+func (l *Link) showState() {
+	if l.board != nil {
+		l.board.SetLinkUp(l.up())
+	}
+	if l.switchPort != nil {
+		l.showPause(ToBoard)
+		l.showPause(FromBoard)
+	}
+}
+
+func (l *Link) showPause(d Direction) {
+	var bits uint16
+	if l.up() {
+		bits = l.ways[d].pause
+	}
+	switch {
+	case l.reachesSwitch(d):
+		l.switchPort.out.setPause(bits)
+	case l.board != nil:
+		l.board.SetPause(bits)
+	default:
+		l.hostOut.setPause(bits)
+	}
+}
+
+func (l *Link) reachesSwitch(d Direction) bool {
+	return l.switchPort != nil && l.switchPort.out.direction != d
 }
 
 // carry takes a copy of p. It enters the link from the loop, so that no sender is called back.
 func (l *Link) carry(p Packet) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.schedule(p, false, false, p.Time)
+	if l.hostOut != nil {
+		l.hostOut.add(p.Data, priorityOf(p.Data), nil)
+	} else {
+		l.schedule(message{Packet: p}, p.Time)
+	}
 }
 
-func (l *Link) schedule(p Packet, entered, bad bool, at time.Duration) {
-	var t *transit
-	if last := len(l.idle) - 1; last >= 0 {
-		t, l.idle = l.idle[last], l.idle[:last]
-	} else {
-		t = l.newTransit()
-	}
-	t.buffer = append(t.buffer[:0], p.Data...)
-	t.packet, t.entered, t.bad = p, entered, bad
-	t.packet.Data = t.buffer
+func (l *Link) carryPauseRequest(at time.Duration, bits uint16) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.sendPause(FromBoard, at, bits)
+}
+
+func (l *Link) sendPause(d Direction, at time.Duration, bits uint16) {
+	l.schedule(message{Packet: Packet{Direction: d, Time: at}, isPause: true, pause: bits}, at)
+}
+
+func (l *Link) schedule(m message, at time.Duration) {
+	t := reuse(&l.idle, l.newTransit)
+	t.message = m
+	t.own()
 	t.timer.ResetAt(at)
+}
+
+// own copies the frame into the transit's buffer.
+func (t *transit) own() {
+	t.buffer = append(t.buffer[:0], t.Data...)
+	t.Data = t.buffer
 }
 
 func (l *Link) newTransit() *transit {
 	t := new(transit)
-	t.timer = l.board.Loop.NewTimer(func() {
-		if !t.entered {
+	t.timer = l.loop.NewTimer(func() {
+		switch {
+		case t.isPause:
+			l.passPause(t.message)
+		case t.entered:
+			l.deliver(&t.message)
+		default:
 			l.enter(t)
-		} else if !t.bad {
-			l.deliver(t.packet.Data)
 		}
 		l.mu.Lock()
 		defer l.mu.Unlock()
@@ -138,51 +206,67 @@ func (l *Link) newTransit() *transit {
 	return t
 }
 
+func (l *Link) passPause(m message) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	w := &l.ways[m.Direction]
+	if m.entered {
+		w.pause = m.pause
+		l.showPause(m.Direction)
+		return
+	}
+	m.entered, w.arrival = true, max(w.arrival, m.Time+l.delay)
+	l.schedule(m, w.arrival)
+}
+
 func (l *Link) enter(t *transit) {
-	p := &t.packet
-	direction, sent := p.Direction, p.Time
+	direction, sent := t.Direction, t.Time
 	l.mu.Lock()
 	filter := l.filter
 	l.mu.Unlock()
 	if filter != nil {
-		filter(p)
+		filter(&t.Packet)
+		t.own() // the filter's own bytes must not be corrupted
 	}
 
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	w := &l.ways[direction]
-	if p.Drop || l.pulled || l.flapping || w.lose() {
+	if t.Drop || !l.up() || w.lose() {
 		return
 	}
 	if outage := w.maybe(w.Flap, w.FlapTime); outage > 0 {
 		l.flapping = true
-		l.board.SetLinkUp(false)
+		l.showState()
 		l.flapEnd.Reset(outage)
 		return
 	}
-	t.buffer = append(t.buffer[:0], p.Data...) // the filter's own bytes must not be corrupted
-	p.Data = t.buffer
-	bad := w.corrupt(p.Data)
-	copies := 1 + p.Duplicates
+	t.Direction, t.entered, t.bad = direction, true, w.corrupt(t.Data)
+	copies := 1 + t.Duplicates
 	if w.chance(w.Duplicate) {
 		copies++
 	}
 	w.arrival = max(w.arrival, sent+l.delay)
 	for range copies {
-		at := w.arrival + max(p.Delay, 0) + w.maybe(w.Reorder, w.ReorderDelay)
-		if direction == ToBoard {
-			l.board.InjectAt(at, p.Data, bad)
+		at := w.arrival + max(t.Delay, 0) + w.maybe(w.Reorder, w.ReorderDelay)
+		if direction == ToBoard && l.board != nil {
+			l.board.InjectAt(at, t.Data, t.bad)
 		} else {
-			l.schedule(*p, true, bad, at)
+			l.schedule(t.message, at)
 		}
 	}
 }
 
-func (l *Link) deliver(frame []byte) {
+func (l *Link) deliver(m *message) {
 	l.mu.Lock()
+	if l.reachesSwitch(m.Direction) {
+		l.switchPort.receive(m.Data, m.bad)
+	}
 	ports := l.ports
 	l.mu.Unlock()
-	for _, p := range ports {
-		p.offer(frame)
+	if m.Direction == FromBoard && !m.bad {
+		for _, p := range ports {
+			p.offer(m.Data)
+		}
 	}
 }

@@ -22,7 +22,7 @@ type Port struct {
 
 var _ soft.Link = (*Port)(nil)
 
-// NewPort adds a port that receives the board's frames to mac and to group addresses.
+// NewPort adds a port that receives the link's frames to mac and to group addresses.
 // With a nil mac it receives them all.
 func (l *Link) NewPort(mac net.HardwareAddr) *Port {
 	p := &Port{link: l, mac: slices.Clone(mac)}
@@ -39,13 +39,13 @@ func (p *Port) Unplug() { p.unplugged.Store(true) }
 func (p *Port) Attach(receive func(frame []byte), fail func(error)) {
 	p.receive.Store(&receive)
 	if fail != nil {
-		p.link.board.Loop.OnFail(fail)
+		p.link.loop.OnFail(fail)
 	}
 }
 
 // Send implements [soft.Link].
 func (p *Port) Send(frame []byte) error {
-	if err := p.link.board.Loop.Err(); err != nil || p.unplugged.Load() {
+	if err := p.link.loop.Err(); err != nil || p.unplugged.Load() {
 		return err
 	}
 	p.link.carry(Packet{Direction: ToBoard, Time: p.Now(), Data: frame})
@@ -57,21 +57,21 @@ func (p *Port) offer(frame []byte) {
 	if receive == nil || p.unplugged.Load() {
 		return
 	}
-	if bytes.HasPrefix(frame, p.mac) || len(frame) > 0 && frame[0]&1 != 0 {
+	if bytes.HasPrefix(frame, p.mac) || len(frame) > 0 && isGroup(frame) {
 		(*receive)(frame)
 	}
 }
 
 // Now implements [verbs.Clock].
-func (p *Port) Now() time.Duration { return p.link.board.Loop.Now() }
+func (p *Port) Now() time.Duration { return p.link.loop.Now() }
 
 // Slow implements [verbs.Clock]. It divides d by the speed-up.
-func (p *Port) Slow(d time.Duration) time.Duration { return d / time.Duration(p.link.board.SpeedUp()) }
+func (p *Port) Slow(d time.Duration) time.Duration { return d / time.Duration(p.link.speedUp()) }
 
 // NewTimer implements [verbs.Clock].
-func (p *Port) NewTimer(f func()) verbs.Timer { return p.link.board.Loop.NewTimer(f) }
+func (p *Port) NewTimer(f func()) verbs.Timer { return p.link.loop.NewTimer(f) }
 
 // Wait implements [verbs.Clock]. Simulated time passes while it waits.
 func (p *Port) Wait(ctx context.Context, wake <-chan struct{}) error {
-	return p.link.board.Loop.Wait(ctx, wake)
+	return p.link.loop.Wait(ctx, wake)
 }

@@ -2,6 +2,7 @@ package cosim
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"slices"
@@ -19,7 +20,6 @@ const (
 	maxCatchUp   = 100 * time.Millisecond // of wall time, after this process was held up
 	maxQueued    = 4 << 20                // bytes that wait for a slow peer
 	writeTimeout = time.Minute
-	lineOverhead = 24 // preamble, FCS and gap
 )
 
 // Serve runs the board freely, for one peer of listener after another, until ctx is done or the
@@ -27,8 +27,12 @@ const (
 //
 // Frames travel as in QEMU's "-netdev stream": a 4-byte big-endian length, then the frame without
 // its FCS. The slow timers follow wall time. Frames that an absent or slow peer cannot take are
-// lost, and an idle board sleeps.
+// lost, and an idle board sleeps. A board on a [Switch] cannot be served.
 func (s *Sim) Serve(ctx context.Context, listener net.Listener) error {
+	if s.link.switchPort != nil {
+		_ = listener.Close()
+		return errors.New("a board on a switch cannot run freely: start it with cosim.Start")
+	}
 	peering, stop := context.WithCancelCause(ctx)
 	context.AfterFunc(peering, func() { _ = listener.Close() })
 	c := &cable{in: make(chan []byte, 64), filled: make(chan struct{}, 1)}
@@ -55,8 +59,7 @@ func (s *Sim) runFreely(ctx context.Context, port *Port, in <-chan []byte) error
 
 	var lineFree, owed time.Duration // owed is wall time that the slow timers have yet to count
 	send := func(frame []byte) {
-		bits := 8 * float64(max(len(frame), 60)+lineOverhead)
-		lineFree = max(lineFree, s.Now()) + time.Duration(bits*1e9/board.LineRate) + 1
+		lineFree = max(lineFree, s.Now()) + time.Duration(lineBits(len(frame))*1e9/board.LineRate) + 1
 		_ = port.Send(frame) // Run reports a failure
 	}
 	wall, activity, active := time.Now(), board.Activity(), s.Now()

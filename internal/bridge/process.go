@@ -95,17 +95,22 @@ func socketPair() (ours, theirs *os.File, err error) {
 // PID returns the simulator's process ID.
 func (p *Process) PID() int { return p.cmd.Process.Pid }
 
-// Exchange sends *batch and empties it. It simulates up to until, or to lookahead after the models'
-// first message if that is sooner, and passes handle each message, whose Data lasts for the call.
-func (p *Process) Exchange(batch *[]byte, until, lookahead time.Duration, handle func(Message)) (Progress, error) {
+// Begin sends *batch and empties it. The simulator then runs up to until, or to lookahead after the
+// models' first message if that is sooner.
+func (p *Process) Begin(batch *[]byte, until, lookahead time.Duration) error {
 	out := Append(*batch, Message{Channel: run, Time: until, Args: Args{uint64(lookahead)}})
 	*batch = out[:0]
 	if err := p.socket.SetDeadline(time.Now().Add(p.Timeout)); err != nil {
-		return Progress{}, err
+		return err
 	}
 	if _, err := p.socket.Write(out); err != nil {
-		return Progress{}, p.explain(err)
+		return p.explain(err)
 	}
+	return nil
+}
+
+// Finish waits for the end of that run, and passes handle each message, whose Data lasts for the call.
+func (p *Process) Finish(handle func(Message)) (Progress, error) {
 	for {
 		header, err := p.in.Peek(headerSize)
 		if err != nil {
@@ -156,7 +161,7 @@ func (p *Process) awaitExit(timeout time.Duration) bool {
 	}
 }
 
-// Interrupt ends an Exchange that would otherwise wait for a hung simulator.
+// Interrupt ends a batch that would otherwise wait for a hung simulator.
 func (p *Process) Interrupt() { _ = p.cmd.Process.Kill() }
 
 // Close lets the simulator finish its waves, and waits for it.

@@ -20,7 +20,8 @@ func TestMessagesSurviveTheSocket(t *testing.T) {
 	sent := Message{Channel: 9, Time: 5, Cycle: 6, Args: Args{1, 2, 3, 4, 5, 6, 7, 1 << 63}, Data: []byte("odd")}
 	batch := Append(Append(nil, sent), sent)
 	count := 0
-	progress, err := p.Exchange(&batch, time.Second, 0, func(m Message) {
+	require.NoError(t, p.Begin(&batch, time.Second, 0))
+	progress, err := p.Finish(func(m Message) {
 		assert.Equal(t, sent, m)
 		count++
 	})
@@ -39,7 +40,10 @@ func TestABrokenSimulatorGivesOneLine(t *testing.T) {
 	} {
 		p := shell(t, script)
 		p.Timeout = 500 * time.Millisecond
-		_, err := p.Exchange(new([]byte), 1, 0, func(Message) {})
+		err := p.Begin(new([]byte), 1, 0)
+		if err == nil {
+			_, err = p.Finish(func(Message) {})
+		}
 		require.ErrorContains(t, err, want)
 		assert.NotContains(t, err.Error(), "\n")
 		assert.Error(t, p.Close())

@@ -29,7 +29,7 @@ var ErrTimeout = errors.New("timed out")
 type Advance func(until, lookahead time.Duration) (time.Duration, error)
 
 // Loop is simulated time. Its methods are safe for concurrent use. Timers and Advance run one at a
-// time, inside Wait, Run or RunUntil, and must not call those or Stop.
+// time, inside Wait, Run or RunUntil, and must not call those, Between or Stop.
 type Loop struct {
 	advance Advance
 	limit   time.Duration
@@ -95,6 +95,13 @@ func (l *Loop) Stop(err error) {
 	l.Fail(err)
 	l.turn <- struct{}{}
 	_, _ = l.step(0) // only tells those who listen
+}
+
+// Between calls f while no timer and no batch runs.
+func (l *Loop) Between(f func()) {
+	l.turn <- struct{}{}
+	defer func() { <-l.turn }()
+	f()
 }
 
 // Wait lets time pass until it has received from wake, ctx is done or the loop has failed.

@@ -27,6 +27,7 @@ type Config struct {
 	Identity  Identity
 	LineRate  float64 // bits a second; 0 is the Ethernet rate that suits the core's width and clock
 	TimeLimit time.Duration
+	Group     *Group // whose time and limit the board shares, or nil
 	Waves     string
 	Log       io.Writer
 }
@@ -48,6 +49,9 @@ type Board struct {
 	handler func(bridge.Message) // handle, bound once
 	sending []byte               // the batch under way
 	bus     bus
+	group   *Group
+	delay   time.Duration // guarded by the group
+	name    string        // starts its errors, where there are other boards
 
 	mu       sync.Mutex
 	batch    []byte
@@ -92,9 +96,13 @@ func Start(ctx context.Context, c Config) (*Board, error) {
 		return nil, err
 	}
 	b.handler = b.handle
-	b.Loop = lockstep.New(b.advance, c.TimeLimit)
+	if b.group = c.Group; b.group == nil {
+		b.Loop = lockstep.New(b.advance, c.TimeLimit)
+	} else {
+		b.Loop, b.delay, b.name = b.group.Loop, lockstep.MaxBatch, fmt.Sprintf("board %v: ", c.Identity.Address.Addr())
+	}
 	if err := b.powerUp(c); err != nil {
-		_ = b.process.Close() // err says more
+		_ = b.Close(err) // err says more
 		return nil, err
 	}
 	return b, nil
@@ -103,6 +111,9 @@ func Start(ctx context.Context, c Config) (*Board, error) {
 func (b *Board) powerUp(c Config) error {
 	if _, err := b.advance(0, 0); err != nil { // brings the shape
 		return err
+	}
+	if b.group != nil {
+		b.group.join(b)
 	}
 	if b.LineRate == 0 {
 		ethernet := map[int]float64{64: 10e9, 128: 25e9, 256: 50e9, 512: 100e9}
@@ -143,12 +154,29 @@ func (b *Board) powerUp(c Config) error {
 	return b.Loop.Run(b.Duration(resetCycles))
 }
 
-// Close fails the loop with err, unless it has failed already, and ends the simulator.
+// Close fails the loop with err, unless it has failed already, and ends the simulator. A
+// group's loop carries on without the board.
 func (b *Board) Close(err error) error {
 	hung := time.AfterFunc(3*time.Second, b.process.Interrupt)
-	b.Loop.Stop(err)
+	if b.group == nil {
+		b.Loop.Stop(err)
+	} else {
+		b.group.leave(b)
+	}
 	hung.Stop()
 	return b.process.Close()
+}
+
+// SetDelay gives the least time that the board's frames take to affect Go, and returns the nearest
+// that the loop can keep to.
+func (b *Board) SetDelay(d time.Duration) time.Duration {
+	if b.group == nil {
+		b.Loop.SetDelay(d)
+		return d
+	}
+	d = max(d, minGroupDelay)
+	b.group.update(func() { b.delay = d })
+	return d
 }
 
 // Progress returns the simulator's time, its count of core cycles, and the CPU time that it has used.
@@ -189,21 +217,38 @@ func (b *Board) set(s setting, value uint64) {
 }
 
 func (b *Board) advance(until, lookahead time.Duration) (time.Duration, error) {
+	if err := b.begin(until, lookahead); err != nil {
+		return 0, err
+	}
+	return b.finish()
+}
+
+func (b *Board) begin(until, lookahead time.Duration) error {
 	for _, s := range b.Sensors {
 		s.refill()
 	}
 	b.mu.Lock()
 	b.sending, b.batch = b.batch, b.sending
 	b.mu.Unlock()
+	return b.named(b.process.Begin(&b.sending, until, lookahead))
+}
 
-	progress, err := b.process.Exchange(&b.sending, until, lookahead, b.handler)
+func (b *Board) finish() (time.Duration, error) {
+	progress, err := b.process.Finish(b.handler)
 	if err != nil {
-		return 0, err
+		return 0, b.named(err)
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
 	b.progress = progress
 	return progress.Time, nil
+}
+
+func (b *Board) named(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("%s%w", b.name, err)
 }
 
 func (b *Board) handle(m bridge.Message) {
@@ -213,14 +258,14 @@ func (b *Board) handle(m bridge.Message) {
 
 	switch {
 	case m.Channel == bridge.Fail:
-		b.Loop.Fail(fmt.Errorf("the core broke a rule at %v, cycle %d: %s", m.Time, m.Cycle, m.Data))
+		b.Loop.Fail(fmt.Errorf("%sthe core broke a rule at %v, cycle %d: %s", b.name, m.Time, m.Cycle, m.Data))
 	case m.Channel == chShape:
 		b.takeShape(m)
 	case m.Channel == chMACTx:
 		b.OnFrame(Frame{Data: m.Data, Time: m.Time, FirstCycle: m.Args[0], LastCycle: m.Cycle})
 		if rule := brokenRule(m.Data); rule != "" {
-			b.Loop.Fail(fmt.Errorf("the core broke a rule at %v, cycle %d: %s, in a frame of %d bytes that starts %.72x",
-				m.Time, m.Cycle, rule, len(m.Data), m.Data))
+			b.Loop.Fail(fmt.Errorf("%sthe core broke a rule at %v, cycle %d: %s, in a frame of %d bytes that starts %.72x",
+				b.name, m.Time, m.Cycle, rule, len(m.Data), m.Data))
 		}
 	case m.Channel == chMACRx:
 		b.OnFrame(Frame{Data: m.Data, Time: m.Time, Received: true})
