@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -152,11 +153,12 @@ func (*serial) Type() string                  { return "number" }
 
 // parseNumber reads decimal, 0x and 0b. A leading 0 does not mean octal.
 func parseNumber(text string) (uint64, error) {
-	n, err := strconv.ParseUint(text, 10, 64)
+	n, err := strconv.ParseUint(text, 0, 64)
+	if digits := strings.ReplaceAll(text, "_", ""); strings.Trim(digits, "0123456789") == "" {
+		n, err = strconv.ParseUint(digits, 10, 64)
+	}
 	if err != nil {
-		if n, err = strconv.ParseUint(text, 0, 64); err != nil {
-			return 0, fmt.Errorf("%q is not a number of up to 64 bits, such as 4096 or 0x1000", text)
-		}
+		return 0, fmt.Errorf("%q is not a number of up to 64 bits, such as 4096 or 0x1000", text)
 	}
 	return n, nil
 }

@@ -24,7 +24,7 @@ func splitRate(text string) (value float64, unit string, ok bool) {
 	}
 	value, err := strconv.ParseFloat(parts[1], 64)
 	value *= ratePrefixes[strings.ToLower(parts[2])]
-	return value, parts[3], err == nil && value < 1e18
+	return value, parts[3], err == nil && value <= 1e15
 }
 
 // BitRate is in bits a second. Its prefixes are decimal.
@@ -78,7 +78,7 @@ func (*Frequency) Type() string { return "rate" }
 
 // decimal gives four digits, a space and a prefix.
 func decimal(value float64) string {
-	prefixes := []string{"", "k", "M", "G", "T", "P"}
+	prefixes := []string{"", "k", "M", "G", "T"}
 	for ; value >= 999.95 && len(prefixes) > 1; value /= 1000 {
 		prefixes = prefixes[1:]
 	}
