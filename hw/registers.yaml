@@ -15,7 +15,7 @@
 #   amount   a counter that adds a 32-bit amount each cycle, not a pulse
 
 parameters: [CLK_HZ, DATA_W, STREAMS, USER_QPS, BUFFER_BYTES, SENSOR_FIFO_BYTES, LOANS, BASE_PORT, FRAME_BYTES, PATTERN,
-             CONTROL, CAPTURE, USER_REGISTERS, ALLOW_ADDRESS, ALLOW_MASK, BUILD_ID]
+             CONTROL, CAPTURE, USER_REGISTERS, RATE_CONTROL, ALLOW_ADDRESS, ALLOW_MASK, BUILD_ID]
 
 blocks:
   - name: global
@@ -34,12 +34,12 @@ blocks:
       - {name: sensor_fifo_bytes, value: SENSOR_FIFO_BYTES, doc: "Size of each sensor's FIFO"}
       - {name: loans, value: LOANS, doc: "Slots that a host can lend to a stream"}
       - {name: base_port, value: BASE_PORT, doc: "CM port of stream 0"}
-      - {name: features, value: "CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS", fields: [{name: control, bits: 2}, {name: capture, bits: 1}, {name: user_registers, bits: 1}], doc: "The parameters of those names"}
+      - {name: features, value: "CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS + 16 * RATE_CONTROL", fields: [{name: control, bits: 2}, {name: capture, bits: 1}, {name: user_registers, bits: 1}, {name: rate_control, bits: 1}], doc: "The parameters of those names"}
       - {name: build_id, value: BUILD_ID, doc: "The designer's own number for this bitstream"}
 
     settings:
       - {name: scratch, private: true, doc: "Has no effect. Use it to test the bus"}
-      - {name: pcp, bits: 3, doc: "VLAN priority, and the pause bit that the core obeys"}
+      - {name: pcp, bits: 3, doc: "Priority of data: its VLAN PCP, and the pause bit that it obeys"}
       - {name: liveness_ticks, bits: 20, value: 61035, doc: "Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s"}
       - {name: set_ip_address, doc: "Unless 0, it and the next two take the place of the ports"}
       - {name: set_netmask, doc: "The netmask that goes with set_ip_address"}
@@ -55,6 +55,21 @@ blocks:
       - {name: allow2_mask, doc: "As allow0_mask"}
       - {name: allow3_address, doc: "As allow0_address"}
       - {name: allow3_mask, doc: "As allow0_mask"}
+      - {name: control_pcp, bits: 3, value: 6, doc: "As pcp, for ARP, ping, the CM, the control protocol and CNPs"}
+      - {name: control_dscp, bits: 6, value: 48, doc: "The DSCP of those"}
+      - {name: pause_request, bits: 2, value: 1, doc: "What to ask for when the receive buffer fills. 0: nothing. 1: PFC on the priority of data. 2: global pause"}
+      - {name: cnp_interval, bits: 8, value: 4, doc: "Least time between the CNPs sent for a QP, in µs"}
+      - {name: dcqcn, bits: 1, value: 1, doc: "0 bypasses DCQCN: CNPs change nothing, and packets are not ECN-capable"}
+      - {name: line_rate, bits: 17, value: "DATA_W == 64 ? 10000 : DATA_W * 25000 / 128", doc: "The rate that a first cut starts from, and recovery ends at, in Mb/s"}
+      - {name: dcqcn_min_rate, bits: 17, value: 1, doc: "No cut goes below this, in Mb/s"}
+      - {name: dcqcn_gain, bits: 10, value: 5, doc: "Weight of the newest interval in alpha, in 1024ths"}
+      - {name: dcqcn_alpha_interval, bits: 8, value: 1, doc: "Time between updates of alpha, in µs"}
+      - {name: dcqcn_cut_interval, bits: 8, value: 4, doc: "Least time between cuts, in µs"}
+      - {name: dcqcn_timer, bits: 16, value: 300, doc: "The rate rises after this long without a cut, in µs"}
+      - {name: dcqcn_bytes, bits: 23, value: 32767, doc: "And after more than this many bytes without a cut"}
+      - {name: dcqcn_threshold, bits: 3, value: 1, doc: "Raises of either kind after a cut that only recover toward the target rate"}
+      - {name: dcqcn_step, bits: 12, value: 5, doc: "Step of the target rate once one kind has passed the threshold, in Mb/s"}
+      - {name: dcqcn_hyper_step, bits: 12, value: 50, doc: "Its step once both have, in Mb/s"}
 
     status:
       - {name: mac_address, bits: 48, doc: "As written: 02:00:c6:12:00:02 is 0x0200c6120002"}
@@ -64,7 +79,7 @@ blocks:
       - {name: vlan_id, bits: 12, doc: "The VLAN, or 0 for none"}
       - {name: serial_number, bits: 64, doc: "The board's serial number"}
       - {name: link_up, bits: 1, doc: "The MAC reports a link"}
-      - {name: paused, bits: 1, doc: "The MAC asks the core to pause"}
+      - {name: paused, bits: 1, doc: "The MAC asks the core to pause its data"}
       - {name: error_status, bits: 8, doc: "Completion status of the latest transport error"}
       - {name: error_qp, bits: 8, doc: "Index of the QP that had that error, streams first"}
       - {name: error_psn, bits: 24, doc: "That QP's oldest unacknowledged PSN"}
@@ -98,9 +113,9 @@ blocks:
       - {name: rx_drop_icmp, doc: "Dropped: ICMP with a bad checksum, or not an echo request"}
       - {name: rx_drop_qp, doc: "Dropped: a request for no open QP, or not from its peer"}
       - {name: rx_drop_mad, doc: "Dropped: not a CM message for a known connection"}
-      - {name: rx_drop_ack_qp, doc: "Dropped: an ACK for no open QP, or not from its peer"}
+      - {name: rx_drop_ack_qp, doc: "Dropped: an ACK or CNP for no open QP, or not from its peer"}
       - {name: rx_drop_ack_psn, doc: "Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome"}
-      - {name: rx_drop_ack_overflow, doc: "Dropped: no room to queue the ACK"}
+      - {name: rx_drop_ack_overflow, doc: "Dropped: no room to queue the ACK or CNP"}
       - {name: rx_acks, doc: "ACKs received"}
       - {name: rx_naks, doc: "NAKs received"}
       - {name: rx_rnr_naks, doc: "RNR NAKs received"}
@@ -127,8 +142,14 @@ blocks:
       - {name: control_writes, doc: "Those that wrote"}
       - {name: control_refusals, doc: "Those that were refused"}
       - {name: arp_conflicts, doc: "ARP packets in which another device claimed the core's address"}
-      - {name: paused_cycles, doc: "Cycles for which the MAC asked the core to pause"}
+      - {name: paused_cycles, doc: "Cycles for which the MAC asked the core to pause its data"}
       - {name: link_losses, doc: "Times that the link went down"}
+      - {name: rx_cnps, doc: "CNPs received"}
+      - {name: rate_cuts, doc: "Times that they made DCQCN cut a rate"}
+      - {name: rx_marked, doc: "Requests received with a congestion mark"}
+      - {name: tx_cnps, doc: "CNPs sent for them"}
+      - {name: pause_requests, doc: "Times that the core asked for a pause"}
+      - {name: tx_drop_paused, doc: "Replies discarded because the priority of control stayed paused, or the link down"}
 
   - name: stream
     base: 0x2000
@@ -147,17 +168,19 @@ blocks:
       - {name: frame_bytes, value: FRAME_BYTES, doc: "The frame size that the host is told to expect, and the pattern's"}
       - {name: pattern_width, bits: 16, value: 1920, doc: "Width in the pattern's frame records"}
       - {name: pattern_height, bits: 16, value: 1080, doc: "Height in the pattern's frame records"}
+      - {name: pace, bits: 17, doc: "The most that the stream takes of the wire, in Mb/s. 0 is no limit"}
 
     status:
       - {name: connected, bits: 1, doc: "A host owns the stream"}
       - {name: epoch, doc: "The number that the host chose for the connection"}
       - {name: loans, bits: 16, doc: "Unused loans held"}
       - {name: owner, doc: "IP address of the host that owns the stream, or 0"}
-      - {name: stall, bits: 3, doc: "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source"}
+      - {name: stall, bits: 3, doc: "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source. 7: its pace, or a rate that DCQCN has cut"}
       - {name: stallable, bits: 1, doc: "The sensor_stallable port"}
       - {name: sensor_cycles, doc: "Cycles of the sensor's clock in steps of 16, modulo 2³²"}
       - {name: fifo_high, doc: "High-water mark of the stream's FIFO, in bytes. A source that can stall fills it"}
       - {name: sensor_waiting, bits: 1, doc: "The sensor has data that the core has not yet taken"}
+      - {name: rate, bits: 18, doc: "The rate that its pace and DCQCN allow, in Mb/s. line_rate if neither limits it"}
 
     counters:
       - {name: frames_in, amount: true, doc: "Frames from the source"}

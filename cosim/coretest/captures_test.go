@@ -193,7 +193,7 @@ func TestEachBadACKRaisesOneCounterAndFreesNothing(t *testing.T) {
 			{what: "another partition", counter: "rx_drop_header", frame: changed(func(ack *roce.Packet) { ack.PKey = 0x8001 })},
 			{what: "a payload", counter: "rx_drop_header", frame: changed(func(ack *roce.Packet) { ack.Payload = b.bytes(4) })},
 			{what: "a READ response", counter: "rx_drop_opcode", frame: changed(func(ack *roce.Packet) { ack.Opcode = roce.ReadResponseOnly })},
-			{what: "a CNP", counter: "rx_drop_opcode", frame: changed(func(ack *roce.Packet) { ack.Opcode = roce.CNP })},
+			{what: "a reserved opcode", counter: "rx_drop_opcode", frame: changed(func(ack *roce.Packet) { ack.Opcode = roce.CNP + 1 })},
 			{what: "a closed QP", counter: "rx_drop_ack_qp", frame: qpn(p.rep.QPN & 0xff)},
 			{what: "a QP past the last", counter: "rx_drop_ack_qp", frame: qpn(0x80)},
 			{what: "an earlier connection", counter: "rx_drop_ack_qp", frame: qpn(0x100)},

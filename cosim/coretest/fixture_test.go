@@ -108,6 +108,11 @@ func (b *bench) register(name string) uint64 {
 	return value
 }
 
+func (b *bench) set(address uint16, value uint32) {
+	b.t.Helper()
+	require.NoError(b.t, b.pins.Write(address, value))
+}
+
 // counted returns the counters that rise during action, and by how much.
 func (b *bench) counted(action func()) map[string]uint64 {
 	b.t.Helper()

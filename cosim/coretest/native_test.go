@@ -46,7 +46,7 @@ func TestEveryAlignmentIsFramedExactly(t *testing.T) {
 			each(t, designs, func(t *testing.T, b *bench) {
 				require.NoError(t, b.Board().SetIdentity(cosim.Identity{VLAN: vlan}))
 				p := b.newPeer(1).aimAtQP(0)
-				p.req.TrafficClass = 26<<2 | 2
+				p.req.TrafficClass = 26<<2 | 1
 				p.connect()
 				var requests []rig.Request
 				for size := range b.pins.DataBits/8 + 8 {
@@ -57,7 +57,7 @@ func TestEveryAlignmentIsFramedExactly(t *testing.T) {
 				b.requireSuccess(requests)
 				p.requireCarried(requests)
 				want := p.route.Reverse()
-				want.TrafficClass, want.SrcPort = 26<<2, p.taken[0].SrcPort
+				want.TrafficClass, want.SrcPort = 26<<2|ecnCapable, p.taken[0].SrcPort
 				for _, got := range p.taken {
 					require.Equal(t, want, got.Route)
 				}

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/gopacket/gopacket/layers"
 	"github.com/stretchr/testify/require"
@@ -111,7 +110,7 @@ func TestVLANTagsAreCheckedAndSent(t *testing.T) {
 		require.Nil(t, dissect(reply).Layer(layers.LayerTypeDot1Q))
 
 		require.NoError(t, b.Board().SetIdentity(cosim.Identity{VLAN: 0xabc}))
-		require.NoError(t, b.pins.Write(regs.PCP, 5))
+		require.NoError(t, b.pins.Write(regs.ControlPCP, 5))
 		n.tag.VLANIdentifier = 0x2bc
 		b.requireDrops([]drop{
 			{what: "no tag", counter: "rx_drop_vlan", frame: untagged},
@@ -152,7 +151,7 @@ func TestBurstIsAnsweredOrCountedAsOverflow(t *testing.T) {
 		for _, burst := range []struct {
 			frames, size int
 			fits         bool
-		}{{30, 18, true}, {8, 1472, true}, {200, 18, false}, {80, 1472, false}} {
+		}{{30, 18, true}, {8, 1472, true}, {800, 18, false}, {80, 1472, false}} {
 			n.replies = nil
 			data, overflowed := b.bytes(burst.frames+burst.size), b.watch("rx_drop_overflow")
 			for i := range burst.frames {
@@ -198,71 +197,5 @@ func TestControlAnswersWhileTheDataPathIsStuck(t *testing.T) {
 		b.newPeer(2).aimAtStream(0, oneSlot).request()
 		p.disconnect()
 		require.Len(t, p.taken, 1)
-	})
-}
-
-func TestPauseAndLinkLossStopFramesAndTimers(t *testing.T) {
-	each(t, designs, func(t *testing.T, b *bench) {
-		const pcp, reactionCycles = 3, 8
-		require.NoError(t, b.pins.Write(regs.PCP, pcp))
-		p := b.newPeer(1).aimAtQP(0)
-		p.req.ACKTimeout, p.req.RetryCount = 12, 0 // 17 µs at a speed-up of 1000, and fatal
-		p.connect()
-		tap, timeouts := b.tapLink(), b.watch("timeouts")
-
-		var requests []rig.Request
-		for _, stop := range []struct {
-			name, register string
-			reads          uint64
-			set            func(on bool)
-		}{
-			{"global pause", "paused", 1, func(on bool) { b.pins.SetPause(pauseIf(on, 8)) }},
-			{"pause of our priority", "paused", 1, func(on bool) { b.pins.SetPause(pauseIf(on, pcp)) }},
-			{"no link", "link_up", 0, func(on bool) { b.pins.SetLinkUp(!on) }},
-		} {
-			requests = append(requests, b.post(b.work(rig.Write, 30000), b.work(rig.Send, 1))...)
-			b.run(2 * time.Microsecond)
-			stop.set(true)
-			stopped := b.Now()
-			b.run(60 * time.Microsecond)
-			require.Equal(t, stop.reads, b.register(stop.register), stop.name)
-			last := tap.those(passage.isData)
-			require.Less(t, last[len(last)-1].started, stopped+b.pins.Duration(reactionCycles), stop.name)
-			require.Less(t, len(b.pins.Native.Completions()), len(requests), "%s came too late to show anything", stop.name)
-			stop.set(false)
-			b.requireSuccess(requests)
-		}
-		b.pins.SetPause(0xff &^ (1 << pcp))
-		requests = append(requests, b.post(b.work(rig.Write, 3000))...)
-		b.requireSuccess(requests)
-		p.requireCarried(requests)
-		require.Zero(t, timeouts())
-	})
-}
-
-func pauseIf(on bool, bit int) uint16 {
-	if on {
-		return 1 << bit
-	}
-	return 0
-}
-
-// The bench fails on a gap inside a frame, which a MAC that takes every beat makes most likely.
-func TestMACNeverUnderrunsAroundPauses(t *testing.T) {
-	each(t, designs, func(t *testing.T, b *bench) {
-		p := b.newPeer(1).aimAtQP(0)
-		p.req.MTU = roce.MTU4096
-		p.connect()
-		b.pins.SetAlwaysReady(true)
-		b.pins.SetStalls(rig.Stalls{})
-		var requests []rig.Request
-		for range 60 {
-			requests = append(requests, b.post(b.work(rig.Write, b.rand.IntN(6000)))...)
-		}
-		for i := 0; len(b.pins.Native.Completions()) < len(requests); i++ {
-			b.pins.SetPause(pauseIf(i%2 == 0, 8))
-			b.run(b.pins.Duration(1 + b.rand.Uint64N(100)))
-		}
-		p.requireCarried(requests)
 	})
 }

@@ -49,6 +49,8 @@ func TestBadParameterStopsElaborationWithItsMessage(t *testing.T) {
 		"PATTERN=2":               "PATTERN is 2: use one bit for each of the 1 streams",
 		"BASE_PORT=65535":         "BASE_PORT is 65535: use 1 to 65534",
 		"MIN_FRAME_BYTES=59":      "MIN_FRAME_BYTES is 59: use 60 to 64",
+		"CONTROL=3":               "CONTROL is 3: use 0 for none",
+		"RATE_CONTROL=2":          "RATE_CONTROL is 2: use 0 or 1",
 	} {
 		t.Run(change, func(t *testing.T) {
 			t.Parallel()
@@ -63,7 +65,7 @@ func TestUnusualParametersLintClean(t *testing.T) {
 	t.Parallel()
 	for name, changes := range map[string]string{
 		"mixed sensors": "DATA_W=128 STREAMS=3 USER_QPS=2 SENSOR_W=128'h004000080100 MIN_FRAME_BYTES=64",
-		"no user":       "DATA_W=256 USER_QPS=0",
+		"no user":       "DATA_W=256 USER_QPS=0 CONTROL=0 CAPTURE=0 USER_REGISTERS=0 RATE_CONTROL=0",
 		"smallest":      "CLK_HZ=10000000 USER_QPS=0 BUFFER_BYTES=16384 SENSOR_FIFO_BYTES=8192 SENSOR_W=128'd8 LOANS=4 FRAME_BYTES=0 BASE_PORT=1",
 		"largest": "CLK_HZ=1000000000 STREAMS=8 USER_QPS=32 BUFFER_BYTES=16777216 SENSOR_FIFO_BYTES=16777216 SENSOR_W=128'd1024 " +
 			"LOANS=32768 PATTERN=255 BASE_PORT=65496",

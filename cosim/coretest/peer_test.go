@@ -26,7 +26,9 @@ type packet struct {
 	message     roce.Message // nil unless it is for the CM
 }
 
-func (p packet) isRequest() bool { return p.message == nil && p.Opcode != roce.Acknowledge }
+func (p packet) isRequest() bool {
+	return p.message == nil && p.Opcode != roce.Acknowledge && p.Opcode != roce.CNP
+}
 
 // A peer is a scripted host. It sends only what a test tells it to, ACKs and sequence NAKs apart,
 // and it has no timers.

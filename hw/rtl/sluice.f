@@ -5,6 +5,7 @@ lib/sluice_fifo.sv
 lib/sluice_high_water.sv
 lib/sluice_keep_count.sv
 lib/sluice_lookup.sv
+lib/sluice_metronome.sv
 lib/sluice_ram.sv
 lib/sluice_round_robin.sv
 lib/sluice_sync.sv
@@ -20,6 +21,7 @@ net/sluice_mac_tx.sv
 net/sluice_narrow_rx.sv
 net/sluice_narrow_tx.sv
 net/sluice_net_parser.sv
+net/sluice_pause.sv
 net/sluice_ping.sv
 packet/sluice_roce_pkg.sv
 packet/sluice_icrc.sv
@@ -32,8 +34,12 @@ packet/sluice_transmitter.sv
 transport/sluice_native_pkg.sv
 transport/sluice_transport_pkg.sv
 transport/sluice_ack_checker.sv
+transport/sluice_acknowledger.sv
 transport/sluice_admit.sv
+transport/sluice_dcqcn.sv
+transport/sluice_pacer.sv
 transport/sluice_page_pool.sv
+transport/sluice_rate_control.sv
 transport/sluice_request_arbiter.sv
 transport/sluice_requester.sv
 transport/sluice_responder.sv

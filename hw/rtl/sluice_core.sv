@@ -16,6 +16,7 @@ module sluice_core #(
     parameter  int           CONTROL           = 2,
     parameter  int           CAPTURE           = 1,
     parameter  int           USER_REGISTERS    = 1,
+    parameter  int           RATE_CONTROL      = 1,
     parameter  logic [31:0]  ALLOW_ADDRESS     = '0,
     parameter  logic [31:0]  ALLOW_MASK        = '0,
     parameter  logic [31:0]  BUILD_ID          = '0,
@@ -42,6 +43,7 @@ module sluice_core #(
     output logic                        mac_tx_tlast,
     input  logic                        mac_link_up,
     input  logic [8:0]                  mac_pause,
+    output logic [8:0]                  mac_pause_request,
     input  logic                        mac_rx_clk,
     input  logic                        mac_rx_tvalid,
     input  logic [DATA_W-1:0]           mac_rx_tdata,
@@ -155,7 +157,7 @@ module sluice_core #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .SENSOR_W(SENSOR_W), .LOANS(LOANS), .FRAME_BYTES(FRAME_BYTES),
       .PATTERN(PATTERN), .BASE_PORT(BASE_PORT), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .CONTROL(CONTROL),
-      .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS)
+      .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL)
   ) parameter_check ();
 
   logic tick, user_time;
@@ -178,27 +180,35 @@ module sluice_core #(
   sluice_net_pkg::narrow_tx_t control_tx;
   sluice_net_pkg::tap_t taps[2];
   logic [DATA_W-1:0] tap_data[2];
-  logic blocked, link_fell, control_valid, control_granted, allowed;
+  sluice_net_pkg::blocked_t blocked;
+  logic link_up, paused, filling, pause_requested, link_fell, control_valid, control_granted, allowed;
   logic [$clog2(PAGES):0] pages_in_use;
   logic [15:0] rx_buffer_bytes;
   logic [12:0] refused_vlan;
 
   always_comb begin
     counts = endpoint_counts;
-    {counts.paused_cycles, counts.link_losses} = {status.paused, link_fell};
+    {counts.paused_cycles, counts.pause_requests, counts.link_losses} = {paused, pause_requested, link_fell};
   end
+
+  sluice_pause flow_control (
+      .data_pcp(settings.pcp), .control_pcp(settings.control_pcp), .request_mode(settings.pause_request), .data_paused(paused),
+      .requested(pause_requested), .*
+  );
 
   sluice_status gauges (.uptime(uptime[51:0]), .new_error(endpoint_counts.qp_errors), .buffer_pages(17'(pages_in_use)), .*);
 
   sluice_control #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
-      .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS),
+      .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL),
       .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .COUNT_FROM(COUNT_FROM)
   ) control (.uptime(uptime[47:0]), .*);
 
   // The endpoint. Its clients are the streams and then the user, and its QPs are in the same order.
-  logic [QPS-1:0] listen, busy, heard, posted, room, rnr_wait;
+  logic [QPS-1:0] listen, busy, heard, posted, room, rnr_wait, throttled;
+  sluice_transport_pkg::mbps_t [QPS-1:0] paces;
+  sluice_transport_pkg::rate_t [QPS-1:0] rates;
   sluice_net_pkg::ip_t [QPS-1:0] peers;
   logic [QPS-1:0][$clog2(PAGES)-1:0] spare;
   event_t notice;
@@ -212,9 +222,15 @@ module sluice_core #(
 
   sluice_endpoint #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .BASE_PORT(BASE_PORT),
-      .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .FIRST_MSN(COUNT_FROM[23:0])
+      .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .RATE_CONTROL(RATE_CONTROL), .FIRST_MSN(COUNT_FROM[23:0])
   ) endpoint (
-      .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .pcp(settings.pcp), .dscp(settings.set_dscp),
+      .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .cnp_interval(settings.cnp_interval),
+      .classes({settings.pcp, settings.set_dscp, settings.dcqcn && RATE_CONTROL != 0, settings.control_pcp, settings.control_dscp}),
+      .tuning({
+        settings.dcqcn, settings.line_rate, settings.dcqcn_min_rate, settings.dcqcn_gain, settings.dcqcn_alpha_interval,
+        settings.dcqcn_cut_interval, settings.dcqcn_timer, settings.dcqcn_bytes, settings.dcqcn_threshold, settings.dcqcn_step,
+        settings.dcqcn_hyper_step
+      }),
       .allow_list({
         settings.allow3_address, settings.allow3_mask, settings.allow2_address, settings.allow2_mask,
         settings.allow1_address, settings.allow1_mask, settings.allow0_address, settings.allow0_mask
@@ -230,6 +246,7 @@ module sluice_core #(
     logic connected;
 
     assign {stream_status[i].connected, stream_status[i].owner, stream_status[i].stall} = {connected, connected ? peers[i] : 32'd0, stall};
+    assign {paces[i], stream_status[i].rate} = {stream_settings[i].pace, rates[i]};
     assign {listen[i], posted[i], request_qp[i]} = {2'b11, QP_W'(i)};
     assign stream_counts[i] = '{
         frames_in: own.frames_in, bytes_in: own.bytes_in, frames_delivered: own.frames_delivered,
@@ -258,7 +275,8 @@ module sluice_core #(
         .connected, .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),
         .stall, .stallable(stream_status[i].stallable), .sensor_cycles(stream_status[i].sensor_cycles),
         .sensor_waiting(stream_status[i].sensor_waiting),
-        .high_water(stream_status[i].fifo_high), .blocked, .rnr_wait(rnr_wait[i]), .buffer_room(room[i]),
+        .high_water(stream_status[i].fifo_high), .blocked(blocked.data), .rnr_wait(rnr_wait[i]), .throttled(throttled[i]),
+        .buffer_room(room[i]),
         .busy(busy[i]), .notice, .command(command[i]), .command_ready(command_ready[i]), .heard(heard[i]),
         .wr_valid(request_valid[i]), .wr_ready(request_ready[i]), .wr(request[i]),
         .payload_valid(payload_valid[i]), .payload_ready(payload_ready[i]), .payload(payload[i]), .receive, .completion
@@ -285,6 +303,7 @@ module sluice_core #(
 
   if (USER_QPS > 0) begin : g_user
     assign {listen[QPS-1:STREAMS], posted[QPS-1:STREAMS], conn_heard} = {conn_listen, recv_posted, heard[QPS-1:STREAMS]};
+    assign paces[QPS-1:STREAMS] = '0;
     assign {payload_valid[STREAMS], payload[STREAMS]} = {payload_tvalid, payload_tdata};
     assign {conn_cmd_ready, payload_tready} = {command_ready[STREAMS], payload_ready[STREAMS]};
 
@@ -302,5 +321,5 @@ module sluice_core #(
   // A stream posts one packet at a time, and the arbiter takes that only when there is room. Only the
   // streams' QPs have status registers.
   logic unused;
-  assign unused = ^{spare[STREAMS-1:0], peers, room, rnr_wait};
+  assign unused = ^{spare[STREAMS-1:0], peers, room, rnr_wait, throttled, rates};
 endmodule

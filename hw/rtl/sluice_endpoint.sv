@@ -15,6 +15,7 @@ module sluice_endpoint
     parameter  int          PAGES           = 1024,
     parameter  int          BASE_PORT       = 18600,
     parameter  int          MIN_FRAME_BYTES = 60,
+    parameter  int          RATE_CONTROL    = 1,
     parameter  logic [23:0] FIRST_MSN       = '0,
     localparam int          QP_W            = QPS > 1 ? $clog2(QPS) : 1
 ) (
@@ -23,10 +24,13 @@ module sluice_endpoint
     input  logic                              tick,
     input  logic [23:0]                       entropy,
     input  identity_t                         identity,
-    input  logic [2:0]                        pcp,
-    input  logic [6:0]                        dscp,  // in place of each connection's, if bit 6 is set
+    input  classes_t                          classes,
+    input  dcqcn_t                            tuning,
+    input  mbps_t [QPS-1:0]                   paces,
+    input  logic [7:0]                        cnp_interval,
     input  subnet_t [3:0]                     allow_list,
-    input  logic                              blocked,  // paused, or no link
+    input  blocked_t                          blocked,
+    output logic                              filling,  // the receive buffer
     output logic                              mac_tx_tvalid,
     input  logic                              mac_tx_tready,
     output logic [DATA_W-1:0]                 mac_tx_tdata,
@@ -68,6 +72,8 @@ module sluice_endpoint
     output ip_t [QPS-1:0]                     peers,
     output logic [QPS-1:0]                    room,
     output logic [QPS-1:0]                    rnr_wait,
+    output logic [QPS-1:0]                    throttled,
+    output rate_t [QPS-1:0]                   rates,
     output logic [$clog2(PAGES):0]            pages_in_use,
     output logic [15:0]                       rx_buffer_bytes,
     output logic [12:0]                       refused_vlan,
@@ -81,7 +87,7 @@ module sluice_endpoint
 
   logic ack_valid, response_valid, response_ready, request_valid, request_ready, fetch_start, fetch, fetch_done;
   ack_t ack;
-  route_t route, marked_route;
+  route_t route;
   response_t response;
   request_t request;
   psn_t request_psn;
@@ -98,7 +104,7 @@ module sluice_endpoint
   requester_counts_t requester_counts;
   responder_counts_t responder_counts;
   cm_counts_t cm_counts;
-  logic foreign_arp, arp_conflict, bad_ping, frame_sent, new_error;
+  logic foreign_arp, arp_conflict, bad_ping, frame_sent, new_error, rate_cut, reply_discarded;
   logic [6:0] bytes_sent;
 
   sluice_receiver #(.DATA_W(DATA_W)) receiver (
@@ -132,21 +138,17 @@ module sluice_endpoint
 
   always_ff @(posedge clk) for (int i = 0; i < QPS; i++) if (open && open_qp == QP_W'(i)) peers[i] <= open_path.ip;
 
-  always_comb begin
-    marked_route = route;
-    if (dscp[6]) marked_route.tos = {dscp[5:0], 2'b00};
-  end
-
   sluice_transport #(
-      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .FIRST_MSN(FIRST_MSN)
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
+      .FIRST_MSN(FIRST_MSN)
   ) transport (
-      .paused(blocked), .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*
+      .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*
   );
 
   sluice_transmitter #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .NARROW_CLIENTS(int'(TO_CONTROL) + 1)) transmitter (
       .payload_start(fetch_start), .payload_fetch(fetch), .payload_done(fetch_done), .payload_data(fetch_data),
       .mac_valid(mac_tx_tvalid), .mac_ready(mac_tx_tready), .mac_data(mac_tx_tdata), .mac_keep(mac_tx_tkeep),
-      .mac_last(mac_tx_tlast), .route(marked_route), .sealed(taps[1]), .sealed_data(tap_data[1]), .*
+      .mac_last(mac_tx_tlast), .sealed(taps[1]), .sealed_data(tap_data[1]), .*
   );
 
   always_ff @(posedge clk) begin
@@ -157,15 +159,16 @@ module sluice_endpoint
         rx_drop_arp: foreign_arp, rx_drop_icmp: bad_ping, rx_drop_mad: cm_counts.dropped,
         arp_replies: narrow_clients[2'(TO_ARP)].send, ping_replies: narrow_clients[2'(TO_PING)].send,
         tx_frames: frame_sent, tx_bytes: 32'(bytes_sent), qp_errors: new_error, arp_conflicts: arp_conflict,
+        tx_drop_paused: reply_discarded, tx_cnps: response_valid && response_ready && response.notification, rate_cuts: rate_cut,
 
         rx_acks: requester_counts.rx_acks, rx_naks: requester_counts.rx_naks, rx_rnr_naks: requester_counts.rx_rnr_naks,
         rx_drop_ack_qp: requester_counts.rx_drop_ack_qp, rx_drop_ack_psn: requester_counts.rx_drop_ack_psn,
         rx_drop_ack_overflow: requester_counts.rx_drop_ack_overflow, tx_packets: requester_counts.tx_packets,
-        tx_replays: requester_counts.tx_replays, timeouts: requester_counts.timeouts,
+        tx_replays: requester_counts.tx_replays, timeouts: requester_counts.timeouts, rx_cnps: requester_counts.rx_cnps,
 
         rx_sends: responder_counts.rx_sends, rx_duplicates: responder_counts.rx_duplicates,
         rx_out_of_order: responder_counts.rx_out_of_order, rx_drop_qp: responder_counts.rx_drop_qp,
-        tx_naks: responder_counts.tx_naks, tx_rnr_naks: responder_counts.tx_rnr_naks,
+        tx_naks: responder_counts.tx_naks, tx_rnr_naks: responder_counts.tx_rnr_naks, rx_marked: responder_counts.rx_marked,
 
         cm_requests: cm_counts.requests, cm_rejects: cm_counts.rejects, cm_connects: cm_counts.connects,
         cm_disconnects: cm_counts.disconnects, cm_retries: cm_counts.retries, default: '0

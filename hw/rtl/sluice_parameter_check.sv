@@ -14,7 +14,8 @@ module sluice_parameter_check #(
     parameter int           MIN_FRAME_BYTES   = 60,
     parameter int           CONTROL           = 2,
     parameter int           CAPTURE           = 1,
-    parameter int           USER_REGISTERS    = 1
+    parameter int           USER_REGISTERS    = 1,
+    parameter int           RATE_CONTROL      = 1
 ) ();
   localparam int QPS = STREAMS + USER_QPS;
   localparam int RESERVED = QPS * (sluice_transport_pkg::RESERVE_PAGES + 1) * sluice_transport_pkg::PAGE_BYTES;
@@ -70,5 +71,8 @@ module sluice_parameter_check #(
   end
   if (USER_REGISTERS < 0 || USER_REGISTERS > 1) begin : g_user_registers
     $error("USER_REGISTERS is %0d: use 0 or 1", USER_REGISTERS);
+  end
+  if (RATE_CONTROL < 0 || RATE_CONTROL > 1) begin : g_rate_control
+    $error("RATE_CONTROL is %0d: use 0 or 1", RATE_CONTROL);
   end
 endmodule

@@ -20,6 +20,7 @@ package sluice_bridge_pkg;
     CH_SPACE,
     CH_RECEIVE,
     CH_COMPLETION,
+    CH_PAUSE_REQUEST,
     CH_SENSOR = 16,
     CH_SENSOR_STATUS = 24
   } channel_e;

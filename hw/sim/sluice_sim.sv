@@ -62,6 +62,15 @@ module sluice_sim
     mac_pause <= 9'(bridge_setting(SET_PAUSE));
   end
 
+  logic [8:0] mac_pause_request;
+  bit [8:0] pause_reported;
+
+  always @(posedge clk) begin
+    automatic bit [8:0] wanted = rst ? '0 : mac_pause_request;
+    if (wanted != pause_reported) bridge_send(CH_PAUSE_REQUEST, longint'(wanted), 0, 0, 0);
+    pause_reported = wanted;
+  end
+
   logic mac_tx_tvalid, mac_tx_tready, mac_tx_tlast, mac_rx_tvalid, mac_rx_tlast, mac_rx_tuser;
   logic [DATA_W-1:0] mac_tx_tdata, mac_rx_tdata;
   logic [DATA_W/8-1:0] mac_tx_tkeep, mac_rx_tkeep;

@@ -4,105 +4,126 @@ package regs
 
 // Addresses in the global block.
 const (
-	Magic             = 0x0000 // "SLCE", with the S in the lowest byte
-	Version           = 0x0004 // Version of this map. A new major version is incompatible
-	ClkHz             = 0x0008 // Frequency of the core's clock
-	DataW             = 0x000c // Width of the MAC and the payload, in bits
-	Streams           = 0x0010 // Sensor ports
-	UserQPs           = 0x0014 // Queue pairs of the native API
-	BufferBytes       = 0x0018 // Size of the send buffer
-	SensorFIFOBytes   = 0x001c // Size of each sensor's FIFO
-	Loans             = 0x0020 // Slots that a host can lend to a stream
-	BasePort          = 0x0024 // CM port of stream 0
-	Features          = 0x0028 // The parameters of those names
-	BuildID           = 0x002c // The designer's own number for this bitstream
-	Scratch           = 0x0200 // Has no effect. Use it to test the bus
-	PCP               = 0x0204 // VLAN priority, and the pause bit that the core obeys
-	LivenessTicks     = 0x0208 // Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s
-	SetIPAddress      = 0x020c // Unless 0, it and the next two take the place of the ports
-	SetNetmask        = 0x0210 // The netmask that goes with set_ip_address
-	SetGateway        = 0x0214 // The gateway that goes with set_ip_address
-	SetVLAN           = 0x0218 // Takes the place of the vlan_id port
-	SetDscp           = 0x021c // Takes the place of the traffic class that a host asked for
-	ClearMarks        = 0x0220 // While 1, the high-water marks and the first error are held at 0
-	Allow0Address     = 0x0224 // The allow-list: who may connect, and write over UDP
-	Allow0Mask        = 0x0228 // 0 leaves the entry unused. With all unused, anyone may
-	Allow1Address     = 0x022c // As allow0_address
-	Allow1Mask        = 0x0230 // As allow0_mask
-	Allow2Address     = 0x0234 // As allow0_address
-	Allow2Mask        = 0x0238 // As allow0_mask
-	Allow3Address     = 0x023c // As allow0_address
-	Allow3Mask        = 0x0240 // As allow0_mask
-	MACAddress        = 0x0400 // As written: 02:00:c6:12:00:02 is 0x0200c6120002
-	IPAddress         = 0x0408 // As written: 198.18.0.2 is 0xc6120002
-	Netmask           = 0x040c // The netmask in force
-	Gateway           = 0x0410 // The gateway in force
-	VLANID            = 0x0414 // The VLAN, or 0 for none
-	SerialNumber      = 0x0418 // The board's serial number
-	LinkUp            = 0x0420 // The MAC reports a link
-	Paused            = 0x0424 // The MAC asks the core to pause
-	ErrorStatus       = 0x0428 // Completion status of the latest transport error
-	ErrorQP           = 0x042c // Index of the QP that had that error, streams first
-	ErrorPSN          = 0x0430 // That QP's oldest unacknowledged PSN
-	FirstErrorStatus  = 0x0434 // As error_status, for the first error since reset or clear_marks. 0 if there was none
-	FirstErrorQP      = 0x0438 // As error_qp, for that error
-	FirstErrorPSN     = 0x043c // As error_psn, for that error
-	FirstErrorUptime  = 0x0440 // The uptime at that error
-	Uptime            = 0x0444 // Time since reset, in units of 1.048576 ms
-	Nanoseconds       = 0x0448 // Nanoseconds since reset, modulo 2³²
-	RefusedVLAN       = 0x044c // The VLAN of the last frame dropped for it. 0 is untagged
-	CMReceived        = 0x0450 // Attribute of the last CM message received: 0x10 REQ, MRA, REJ, REP, RTU, DREQ, 0x16 DREP. 0 if none
-	CMSent            = 0x0454 // The same for the last one sent
-	CMRejectReason    = 0x0458 // Reason in the last REJ sent
-	BufferHigh        = 0x045c // High-water mark of the send buffer, in bytes
-	RxBufferHigh      = 0x0460 // High-water mark of the narrow path's receive buffer, in bytes
-	RxFrames          = 0x0800 // Ethernet frames received
-	RxRoce            = 0x0808 // RoCE packets for the core whose ICRC passed
-	RxDropMAC         = 0x0810 // Dropped: the MAC flagged the frame as bad
-	RxDropOverflow    = 0x0818 // Dropped: no room to receive the frame
-	RxDropTruncated   = 0x0820 // Dropped: shorter than its headers say
-	RxDropVLAN        = 0x0828 // Dropped: another VLAN
-	RxDropAddress     = 0x0830 // Dropped: not the core's MAC or IP address
-	RxDropProtocol    = 0x0838 // Dropped: a protocol that the core does not speak
-	RxDropChecksum    = 0x0840 // Dropped: bad IP header checksum
-	RxDropICRC        = 0x0848 // Dropped: bad ICRC
-	RxDropHeader      = 0x0850 // Dropped: bad BTH version, partition key or length
-	RxDropOpcode      = 0x0858 // Dropped: a RoCE opcode that the core has no use for
-	RxDropARP         = 0x0860 // Dropped: ARP that is not a request for the core's address
-	RxDropICMP        = 0x0868 // Dropped: ICMP with a bad checksum, or not an echo request
-	RxDropQP          = 0x0870 // Dropped: a request for no open QP, or not from its peer
-	RxDropMAD         = 0x0878 // Dropped: not a CM message for a known connection
-	RxDropAckQP       = 0x0880 // Dropped: an ACK for no open QP, or not from its peer
-	RxDropAckPSN      = 0x0888 // Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome
-	RxDropAckOverflow = 0x0890 // Dropped: no room to queue the ACK
-	RxAcks            = 0x0898 // ACKs received
-	RxNaks            = 0x08a0 // NAKs received
-	RxRNRNaks         = 0x08a8 // RNR NAKs received
-	RxSends           = 0x08b0 // SENDs received
-	RxDuplicates      = 0x08b8 // Requests received again
-	RxOutOfOrder      = 0x08c0 // Requests received ahead of the expected PSN
-	TxFrames          = 0x08c8 // Ethernet frames sent
-	TxBytes           = 0x08d0 // Bytes in those frames
-	TxPackets         = 0x08d8 // Request packets sent, replays too
-	TxReplays         = 0x08e0 // Request packets sent again
-	TxNaks            = 0x08e8 // NAKs sent
-	TxRNRNaks         = 0x08f0 // RNR NAKs sent
-	Timeouts          = 0x08f8 // Expiries of a retransmit timer
-	ARPReplies        = 0x0900 // ARP replies sent
-	PingReplies       = 0x0908 // Echo replies sent
-	CMRequests        = 0x0910 // Connection requests received
-	CMRejects         = 0x0918 // Connection requests refused
-	CMConnects        = 0x0920 // Connections established
-	CMDisconnects     = 0x0928 // Connections ended
-	CMRetries         = 0x0930 // CM messages sent again
-	QPErrors          = 0x0938 // Transport errors that stopped a QP
-	RxDropControl     = 0x0940 // Dropped: a control request that was damaged, was for another board, or came while one was running
-	ControlReplies    = 0x0948 // Control requests answered
-	ControlWrites     = 0x0950 // Those that wrote
-	ControlRefusals   = 0x0958 // Those that were refused
-	ARPConflicts      = 0x0960 // ARP packets in which another device claimed the core's address
-	PausedCycles      = 0x0968 // Cycles for which the MAC asked the core to pause
-	LinkLosses        = 0x0970 // Times that the link went down
+	Magic              = 0x0000 // "SLCE", with the S in the lowest byte
+	Version            = 0x0004 // Version of this map. A new major version is incompatible
+	ClkHz              = 0x0008 // Frequency of the core's clock
+	DataW              = 0x000c // Width of the MAC and the payload, in bits
+	Streams            = 0x0010 // Sensor ports
+	UserQPs            = 0x0014 // Queue pairs of the native API
+	BufferBytes        = 0x0018 // Size of the send buffer
+	SensorFIFOBytes    = 0x001c // Size of each sensor's FIFO
+	Loans              = 0x0020 // Slots that a host can lend to a stream
+	BasePort           = 0x0024 // CM port of stream 0
+	Features           = 0x0028 // The parameters of those names
+	BuildID            = 0x002c // The designer's own number for this bitstream
+	Scratch            = 0x0200 // Has no effect. Use it to test the bus
+	PCP                = 0x0204 // Priority of data: its VLAN PCP, and the pause bit that it obeys
+	LivenessTicks      = 0x0208 // Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s
+	SetIPAddress       = 0x020c // Unless 0, it and the next two take the place of the ports
+	SetNetmask         = 0x0210 // The netmask that goes with set_ip_address
+	SetGateway         = 0x0214 // The gateway that goes with set_ip_address
+	SetVLAN            = 0x0218 // Takes the place of the vlan_id port
+	SetDscp            = 0x021c // Takes the place of the traffic class that a host asked for
+	ClearMarks         = 0x0220 // While 1, the high-water marks and the first error are held at 0
+	Allow0Address      = 0x0224 // The allow-list: who may connect, and write over UDP
+	Allow0Mask         = 0x0228 // 0 leaves the entry unused. With all unused, anyone may
+	Allow1Address      = 0x022c // As allow0_address
+	Allow1Mask         = 0x0230 // As allow0_mask
+	Allow2Address      = 0x0234 // As allow0_address
+	Allow2Mask         = 0x0238 // As allow0_mask
+	Allow3Address      = 0x023c // As allow0_address
+	Allow3Mask         = 0x0240 // As allow0_mask
+	ControlPCP         = 0x0244 // As pcp, for ARP, ping, the CM, the control protocol and CNPs
+	ControlDscp        = 0x0248 // The DSCP of those
+	PauseRequest       = 0x024c // What to ask for when the receive buffer fills. 0: nothing. 1: PFC on the priority of data. 2: global pause
+	CNPInterval        = 0x0250 // Least time between the CNPs sent for a QP, in µs
+	DCQCN              = 0x0254 // 0 bypasses DCQCN: CNPs change nothing, and packets are not ECN-capable
+	LineRate           = 0x0258 // The rate that a first cut starts from, and recovery ends at, in Mb/s
+	DCQCNMinRate       = 0x025c // No cut goes below this, in Mb/s
+	DCQCNGain          = 0x0260 // Weight of the newest interval in alpha, in 1024ths
+	DCQCNAlphaInterval = 0x0264 // Time between updates of alpha, in µs
+	DCQCNCutInterval   = 0x0268 // Least time between cuts, in µs
+	DCQCNTimer         = 0x026c // The rate rises after this long without a cut, in µs
+	DCQCNBytes         = 0x0270 // And after more than this many bytes without a cut
+	DCQCNThreshold     = 0x0274 // Raises of either kind after a cut that only recover toward the target rate
+	DCQCNStep          = 0x0278 // Step of the target rate once one kind has passed the threshold, in Mb/s
+	DCQCNHyperStep     = 0x027c // Its step once both have, in Mb/s
+	MACAddress         = 0x0400 // As written: 02:00:c6:12:00:02 is 0x0200c6120002
+	IPAddress          = 0x0408 // As written: 198.18.0.2 is 0xc6120002
+	Netmask            = 0x040c // The netmask in force
+	Gateway            = 0x0410 // The gateway in force
+	VLANID             = 0x0414 // The VLAN, or 0 for none
+	SerialNumber       = 0x0418 // The board's serial number
+	LinkUp             = 0x0420 // The MAC reports a link
+	Paused             = 0x0424 // The MAC asks the core to pause its data
+	ErrorStatus        = 0x0428 // Completion status of the latest transport error
+	ErrorQP            = 0x042c // Index of the QP that had that error, streams first
+	ErrorPSN           = 0x0430 // That QP's oldest unacknowledged PSN
+	FirstErrorStatus   = 0x0434 // As error_status, for the first error since reset or clear_marks. 0 if there was none
+	FirstErrorQP       = 0x0438 // As error_qp, for that error
+	FirstErrorPSN      = 0x043c // As error_psn, for that error
+	FirstErrorUptime   = 0x0440 // The uptime at that error
+	Uptime             = 0x0444 // Time since reset, in units of 1.048576 ms
+	Nanoseconds        = 0x0448 // Nanoseconds since reset, modulo 2³²
+	RefusedVLAN        = 0x044c // The VLAN of the last frame dropped for it. 0 is untagged
+	CMReceived         = 0x0450 // Attribute of the last CM message received: 0x10 REQ, MRA, REJ, REP, RTU, DREQ, 0x16 DREP. 0 if none
+	CMSent             = 0x0454 // The same for the last one sent
+	CMRejectReason     = 0x0458 // Reason in the last REJ sent
+	BufferHigh         = 0x045c // High-water mark of the send buffer, in bytes
+	RxBufferHigh       = 0x0460 // High-water mark of the narrow path's receive buffer, in bytes
+	RxFrames           = 0x0800 // Ethernet frames received
+	RxRoce             = 0x0808 // RoCE packets for the core whose ICRC passed
+	RxDropMAC          = 0x0810 // Dropped: the MAC flagged the frame as bad
+	RxDropOverflow     = 0x0818 // Dropped: no room to receive the frame
+	RxDropTruncated    = 0x0820 // Dropped: shorter than its headers say
+	RxDropVLAN         = 0x0828 // Dropped: another VLAN
+	RxDropAddress      = 0x0830 // Dropped: not the core's MAC or IP address
+	RxDropProtocol     = 0x0838 // Dropped: a protocol that the core does not speak
+	RxDropChecksum     = 0x0840 // Dropped: bad IP header checksum
+	RxDropICRC         = 0x0848 // Dropped: bad ICRC
+	RxDropHeader       = 0x0850 // Dropped: bad BTH version, partition key or length
+	RxDropOpcode       = 0x0858 // Dropped: a RoCE opcode that the core has no use for
+	RxDropARP          = 0x0860 // Dropped: ARP that is not a request for the core's address
+	RxDropICMP         = 0x0868 // Dropped: ICMP with a bad checksum, or not an echo request
+	RxDropQP           = 0x0870 // Dropped: a request for no open QP, or not from its peer
+	RxDropMAD          = 0x0878 // Dropped: not a CM message for a known connection
+	RxDropAckQP        = 0x0880 // Dropped: an ACK or CNP for no open QP, or not from its peer
+	RxDropAckPSN       = 0x0888 // Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome
+	RxDropAckOverflow  = 0x0890 // Dropped: no room to queue the ACK or CNP
+	RxAcks             = 0x0898 // ACKs received
+	RxNaks             = 0x08a0 // NAKs received
+	RxRNRNaks          = 0x08a8 // RNR NAKs received
+	RxSends            = 0x08b0 // SENDs received
+	RxDuplicates       = 0x08b8 // Requests received again
+	RxOutOfOrder       = 0x08c0 // Requests received ahead of the expected PSN
+	TxFrames           = 0x08c8 // Ethernet frames sent
+	TxBytes            = 0x08d0 // Bytes in those frames
+	TxPackets          = 0x08d8 // Request packets sent, replays too
+	TxReplays          = 0x08e0 // Request packets sent again
+	TxNaks             = 0x08e8 // NAKs sent
+	TxRNRNaks          = 0x08f0 // RNR NAKs sent
+	Timeouts           = 0x08f8 // Expiries of a retransmit timer
+	ARPReplies         = 0x0900 // ARP replies sent
+	PingReplies        = 0x0908 // Echo replies sent
+	CMRequests         = 0x0910 // Connection requests received
+	CMRejects          = 0x0918 // Connection requests refused
+	CMConnects         = 0x0920 // Connections established
+	CMDisconnects      = 0x0928 // Connections ended
+	CMRetries          = 0x0930 // CM messages sent again
+	QPErrors           = 0x0938 // Transport errors that stopped a QP
+	RxDropControl      = 0x0940 // Dropped: a control request that was damaged, was for another board, or came while one was running
+	ControlReplies     = 0x0948 // Control requests answered
+	ControlWrites      = 0x0950 // Those that wrote
+	ControlRefusals    = 0x0958 // Those that were refused
+	ARPConflicts       = 0x0960 // ARP packets in which another device claimed the core's address
+	PausedCycles       = 0x0968 // Cycles for which the MAC asked the core to pause its data
+	LinkLosses         = 0x0970 // Times that the link went down
+	RxCnps             = 0x0978 // CNPs received
+	RateCuts           = 0x0980 // Times that they made DCQCN cut a rate
+	RxMarked           = 0x0988 // Requests received with a congestion mark
+	TxCnps             = 0x0990 // CNPs sent for them
+	PauseRequests      = 0x0998 // Times that the core asked for a pause
+	TxDropPaused       = 0x09a0 // Replies discarded because the priority of control stayed paused, or the link down
 )
 
 // MagicValue is what Magic reads as.
@@ -122,10 +143,10 @@ var globalRegisters = []Register{
 	{"sensor_fifo_bytes", SensorFIFOBytes, 32, Constant, "Size of each sensor's FIFO", nil},
 	{"loans", Loans, 32, Constant, "Slots that a host can lend to a stream", nil},
 	{"base_port", BasePort, 32, Constant, "CM port of stream 0", nil},
-	{"features", Features, 32, Constant, "The parameters of those names", []Field{{"control", 0, 2}, {"capture", 2, 1}, {"user_registers", 3, 1}}},
+	{"features", Features, 32, Constant, "The parameters of those names", []Field{{"control", 0, 2}, {"capture", 2, 1}, {"user_registers", 3, 1}, {"rate_control", 4, 1}}},
 	{"build_id", BuildID, 32, Constant, "The designer's own number for this bitstream", nil},
 	{"scratch", Scratch, 32, Setting, "Has no effect. Use it to test the bus", nil},
-	{"pcp", PCP, 3, Setting, "VLAN priority, and the pause bit that the core obeys", nil},
+	{"pcp", PCP, 3, Setting, "Priority of data: its VLAN PCP, and the pause bit that it obeys", nil},
 	{"liveness_ticks", LivenessTicks, 20, Setting, "Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s", nil},
 	{"set_ip_address", SetIPAddress, 32, Setting, "Unless 0, it and the next two take the place of the ports", nil},
 	{"set_netmask", SetNetmask, 32, Setting, "The netmask that goes with set_ip_address", nil},
@@ -141,6 +162,21 @@ var globalRegisters = []Register{
 	{"allow2_mask", Allow2Mask, 32, Setting, "As allow0_mask", nil},
 	{"allow3_address", Allow3Address, 32, Setting, "As allow0_address", nil},
 	{"allow3_mask", Allow3Mask, 32, Setting, "As allow0_mask", nil},
+	{"control_pcp", ControlPCP, 3, Setting, "As pcp, for ARP, ping, the CM, the control protocol and CNPs", nil},
+	{"control_dscp", ControlDscp, 6, Setting, "The DSCP of those", nil},
+	{"pause_request", PauseRequest, 2, Setting, "What to ask for when the receive buffer fills. 0: nothing. 1: PFC on the priority of data. 2: global pause", nil},
+	{"cnp_interval", CNPInterval, 8, Setting, "Least time between the CNPs sent for a QP, in µs", nil},
+	{"dcqcn", DCQCN, 1, Setting, "0 bypasses DCQCN: CNPs change nothing, and packets are not ECN-capable", nil},
+	{"line_rate", LineRate, 17, Setting, "The rate that a first cut starts from, and recovery ends at, in Mb/s", nil},
+	{"dcqcn_min_rate", DCQCNMinRate, 17, Setting, "No cut goes below this, in Mb/s", nil},
+	{"dcqcn_gain", DCQCNGain, 10, Setting, "Weight of the newest interval in alpha, in 1024ths", nil},
+	{"dcqcn_alpha_interval", DCQCNAlphaInterval, 8, Setting, "Time between updates of alpha, in µs", nil},
+	{"dcqcn_cut_interval", DCQCNCutInterval, 8, Setting, "Least time between cuts, in µs", nil},
+	{"dcqcn_timer", DCQCNTimer, 16, Setting, "The rate rises after this long without a cut, in µs", nil},
+	{"dcqcn_bytes", DCQCNBytes, 23, Setting, "And after more than this many bytes without a cut", nil},
+	{"dcqcn_threshold", DCQCNThreshold, 3, Setting, "Raises of either kind after a cut that only recover toward the target rate", nil},
+	{"dcqcn_step", DCQCNStep, 12, Setting, "Step of the target rate once one kind has passed the threshold, in Mb/s", nil},
+	{"dcqcn_hyper_step", DCQCNHyperStep, 12, Setting, "Its step once both have, in Mb/s", nil},
 	{"mac_address", MACAddress, 48, Status, "As written: 02:00:c6:12:00:02 is 0x0200c6120002", nil},
 	{"ip_address", IPAddress, 32, Status, "As written: 198.18.0.2 is 0xc6120002", nil},
 	{"netmask", Netmask, 32, Status, "The netmask in force", nil},
@@ -148,7 +184,7 @@ var globalRegisters = []Register{
 	{"vlan_id", VLANID, 12, Status, "The VLAN, or 0 for none", nil},
 	{"serial_number", SerialNumber, 64, Status, "The board's serial number", nil},
 	{"link_up", LinkUp, 1, Status, "The MAC reports a link", nil},
-	{"paused", Paused, 1, Status, "The MAC asks the core to pause", nil},
+	{"paused", Paused, 1, Status, "The MAC asks the core to pause its data", nil},
 	{"error_status", ErrorStatus, 8, Status, "Completion status of the latest transport error", nil},
 	{"error_qp", ErrorQP, 8, Status, "Index of the QP that had that error, streams first", nil},
 	{"error_psn", ErrorPSN, 24, Status, "That QP's oldest unacknowledged PSN", nil},
@@ -180,9 +216,9 @@ var globalRegisters = []Register{
 	{"rx_drop_icmp", RxDropICMP, 64, Counter, "Dropped: ICMP with a bad checksum, or not an echo request", nil},
 	{"rx_drop_qp", RxDropQP, 64, Counter, "Dropped: a request for no open QP, or not from its peer", nil},
 	{"rx_drop_mad", RxDropMAD, 64, Counter, "Dropped: not a CM message for a known connection", nil},
-	{"rx_drop_ack_qp", RxDropAckQP, 64, Counter, "Dropped: an ACK for no open QP, or not from its peer", nil},
+	{"rx_drop_ack_qp", RxDropAckQP, 64, Counter, "Dropped: an ACK or CNP for no open QP, or not from its peer", nil},
 	{"rx_drop_ack_psn", RxDropAckPSN, 64, Counter, "Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome", nil},
-	{"rx_drop_ack_overflow", RxDropAckOverflow, 64, Counter, "Dropped: no room to queue the ACK", nil},
+	{"rx_drop_ack_overflow", RxDropAckOverflow, 64, Counter, "Dropped: no room to queue the ACK or CNP", nil},
 	{"rx_acks", RxAcks, 64, Counter, "ACKs received", nil},
 	{"rx_naks", RxNaks, 64, Counter, "NAKs received", nil},
 	{"rx_rnr_naks", RxRNRNaks, 64, Counter, "RNR NAKs received", nil},
@@ -209,8 +245,14 @@ var globalRegisters = []Register{
 	{"control_writes", ControlWrites, 64, Counter, "Those that wrote", nil},
 	{"control_refusals", ControlRefusals, 64, Counter, "Those that were refused", nil},
 	{"arp_conflicts", ARPConflicts, 64, Counter, "ARP packets in which another device claimed the core's address", nil},
-	{"paused_cycles", PausedCycles, 64, Counter, "Cycles for which the MAC asked the core to pause", nil},
+	{"paused_cycles", PausedCycles, 64, Counter, "Cycles for which the MAC asked the core to pause its data", nil},
 	{"link_losses", LinkLosses, 64, Counter, "Times that the link went down", nil},
+	{"rx_cnps", RxCnps, 64, Counter, "CNPs received", nil},
+	{"rate_cuts", RateCuts, 64, Counter, "Times that they made DCQCN cut a rate", nil},
+	{"rx_marked", RxMarked, 64, Counter, "Requests received with a congestion mark", nil},
+	{"tx_cnps", TxCnps, 64, Counter, "CNPs sent for them", nil},
+	{"pause_requests", PauseRequests, 64, Counter, "Times that the core asked for a pause", nil},
+	{"tx_drop_paused", TxDropPaused, 64, Counter, "Replies discarded because the priority of control stayed paused, or the link down", nil},
 }
 
 // Addresses in the first stream block.
@@ -219,15 +261,17 @@ const (
 	StreamFrameBytes       = 0x2084 // The frame size that the host is told to expect, and the pattern's
 	StreamPatternWidth     = 0x2088 // Width in the pattern's frame records
 	StreamPatternHeight    = 0x208c // Height in the pattern's frame records
+	StreamPace             = 0x2090 // The most that the stream takes of the wire, in Mb/s. 0 is no limit
 	StreamConnected        = 0x2100 // A host owns the stream
 	StreamEpoch            = 0x2104 // The number that the host chose for the connection
 	StreamLoans            = 0x2108 // Unused loans held
 	StreamOwner            = 0x210c // IP address of the host that owns the stream, or 0
-	StreamStall            = 0x2110 // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source
+	StreamStall            = 0x2110 // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source. 7: its pace, or a rate that DCQCN has cut
 	StreamStallable        = 0x2114 // The sensor_stallable port
 	StreamSensorCycles     = 0x2118 // Cycles of the sensor's clock in steps of 16, modulo 2³²
 	StreamFIFOHigh         = 0x211c // High-water mark of the stream's FIFO, in bytes. A source that can stall fills it
 	StreamSensorWaiting    = 0x2120 // The sensor has data that the core has not yet taken
+	StreamRate             = 0x2124 // The rate that its pace and DCQCN allow, in Mb/s. line_rate if neither limits it
 	StreamFramesIn         = 0x2200 // Frames from the source
 	StreamBytesIn          = 0x2208 // Bytes from the source
 	StreamFramesDelivered  = 0x2210 // Frames delivered whole, with the record acknowledged
@@ -252,15 +296,17 @@ var streamRegisters = []Register{
 	{"frame_bytes", StreamFrameBytes, 32, Setting, "The frame size that the host is told to expect, and the pattern's", nil},
 	{"pattern_width", StreamPatternWidth, 16, Setting, "Width in the pattern's frame records", nil},
 	{"pattern_height", StreamPatternHeight, 16, Setting, "Height in the pattern's frame records", nil},
+	{"pace", StreamPace, 17, Setting, "The most that the stream takes of the wire, in Mb/s. 0 is no limit", nil},
 	{"connected", StreamConnected, 1, Status, "A host owns the stream", nil},
 	{"epoch", StreamEpoch, 32, Status, "The number that the host chose for the connection", nil},
 	{"loans", StreamLoans, 16, Status, "Unused loans held", nil},
 	{"owner", StreamOwner, 32, Status, "IP address of the host that owns the stream, or 0", nil},
-	{"stall", StreamStall, 3, Status, "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source", nil},
+	{"stall", StreamStall, 3, Status, "What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source. 7: its pace, or a rate that DCQCN has cut", nil},
 	{"stallable", StreamStallable, 1, Status, "The sensor_stallable port", nil},
 	{"sensor_cycles", StreamSensorCycles, 32, Status, "Cycles of the sensor's clock in steps of 16, modulo 2³²", nil},
 	{"fifo_high", StreamFIFOHigh, 32, Status, "High-water mark of the stream's FIFO, in bytes. A source that can stall fills it", nil},
 	{"sensor_waiting", StreamSensorWaiting, 1, Status, "The sensor has data that the core has not yet taken", nil},
+	{"rate", StreamRate, 18, Status, "The rate that its pace and DCQCN allow, in Mb/s. line_rate if neither limits it", nil},
 	{"frames_in", StreamFramesIn, 64, Counter, "Frames from the source", nil},
 	{"bytes_in", StreamBytesIn, 64, Counter, "Bytes from the source", nil},
 	{"frames_delivered", StreamFramesDelivered, 64, Counter, "Frames delivered whole, with the record acknowledged", nil},

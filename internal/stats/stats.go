@@ -63,6 +63,7 @@ var stalls = []Stall{
 	{"rnr", "waits because the host had no receive posted (RNR)"},
 	{"buffer", "waits for room in the send buffer: the link is full, or ACKs are missing"},
 	{"source", "waits for data from its sensor"},
+	{"rate", "waits for its rate, which its pace or congestion limits"},
 }
 
 // StallOf explains a stall register.

@@ -87,7 +87,7 @@ module sluice_cm_engine
   end
 
   assign open_path = '{
-      mac: claimed.mac, ip: claimed.ip, tos: s_message.tos, peer_qpn: s_message.peer_qpn, own_qpn: claimed.own_id[23:0],
+      mac: claimed.mac, ip: claimed.ip, dscp: s_message.dscp, peer_qpn: s_message.peer_qpn, own_qpn: claimed.own_id[23:0],
       first_psn: s_message.psn, mtu_mask: s_message.mtu_mask, ack_timeout: s_message.ack_timeout,
       retries: s_message.retries, rnr_retries: s_message.rnr_retries
   };

@@ -68,7 +68,7 @@ module sluice_cm_parser
           m.mtu_mask <= 4'(~(5'h1f << data[14:12]) >> 1);
           {m.rnr_retries, m.cm_retries} <= data[10:4];
         end
-        BODY + 23: {m.tos, m.ack_timeout} <= {data[31:26], 2'b00, data[7:3]};  // without its ECN bits
+        BODY + 23: {m.dscp, m.ack_timeout} <= {data[31:26], data[7:3]};
         BODY + 35: is_ipv4 <= data[31:28] == 0 && data[23:20] == 4;
         default: ;
       endcase

@@ -44,7 +44,7 @@ package sluice_cm_pkg;
     logic [4:0] cm_timeout;
     logic [3:0] cm_retries;
     logic [3:0] mtu_mask;
-    logic [7:0] tos;
+    logic [5:0] dscp;
     logic [4:0] ack_timeout;
     logic [2:0] retries;
     logic [2:0] rnr_retries;

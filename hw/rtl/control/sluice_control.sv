@@ -20,6 +20,7 @@ module sluice_control
     parameter int     CONTROL           = 2,
     parameter int     CAPTURE           = 1,
     parameter int     USER_REGISTERS    = 1,
+    parameter int     RATE_CONTROL      = 1,
     parameter int     ALLOW_ADDRESS     = 0,
     parameter int     ALLOW_MASK        = 0,
     parameter int     BUILD_ID          = 0,
@@ -101,7 +102,7 @@ module sluice_control
   sluice_regs_decode #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
-      .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS),
+      .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL),
       .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .COUNT_FROM(COUNT_FROM)
   ) registers (.request(registers_request), .response(registers_response), .counts(all_counts), .*);
 

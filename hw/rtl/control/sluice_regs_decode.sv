@@ -16,6 +16,7 @@ module sluice_regs_decode #(
     parameter int CONTROL = 1,
     parameter int CAPTURE = 1,
     parameter int USER_REGISTERS = 1,
+    parameter int RATE_CONTROL = 1,
     parameter int ALLOW_ADDRESS = 1,
     parameter int ALLOW_MASK = 1,
     parameter int BUILD_ID = 1,
@@ -34,7 +35,7 @@ module sluice_regs_decode #(
 );
   // Counters are numbered block by block: first all those of pulses, then all those of amounts.
   localparam int GLOBAL_PULSES_AT = 0;
-  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 46;
+  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 52;
   localparam int PULSES = STREAM_PULSES_AT + 10 * STREAMS;
   localparam int GLOBAL_AMOUNTS_AT = 0;
   localparam int STREAM_AMOUNTS_AT = GLOBAL_AMOUNTS_AT + 1;
@@ -44,7 +45,7 @@ module sluice_regs_decode #(
   logic [PULSES-1:0] pulses;
   logic [AMOUNTS-1:0][31:0] amounts;
 
-  assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:46]} = counts;
+  assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:52]} = counts;
   for (genvar n = 0; n < STREAMS; n++) begin : g_stream
     assign {amounts[STREAM_AMOUNTS_AT+5*n+:5], pulses[STREAM_PULSES_AT+10*n+:10]} = stream_counts[n];
   end
@@ -145,6 +146,61 @@ module sluice_regs_decode #(
             if (request.strobe[2]) settings.allow3_mask[23:16] <= request.data[23:16];
             if (request.strobe[3]) settings.allow3_mask[31:24] <= request.data[31:24];
           end
+          'h244: begin
+            if (request.strobe[0]) settings.control_pcp <= request.data[2:0];
+          end
+          'h248: begin
+            if (request.strobe[0]) settings.control_dscp <= request.data[5:0];
+          end
+          'h24c: begin
+            if (request.strobe[0]) settings.pause_request <= request.data[1:0];
+          end
+          'h250: begin
+            if (request.strobe[0]) settings.cnp_interval <= request.data[7:0];
+          end
+          'h254: begin
+            if (request.strobe[0]) settings.dcqcn <= request.data[0];
+          end
+          'h258: begin
+            if (request.strobe[0]) settings.line_rate[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.line_rate[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.line_rate[16] <= request.data[16];
+          end
+          'h25c: begin
+            if (request.strobe[0]) settings.dcqcn_min_rate[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.dcqcn_min_rate[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.dcqcn_min_rate[16] <= request.data[16];
+          end
+          'h260: begin
+            if (request.strobe[0]) settings.dcqcn_gain[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.dcqcn_gain[9:8] <= request.data[9:8];
+          end
+          'h264: begin
+            if (request.strobe[0]) settings.dcqcn_alpha_interval <= request.data[7:0];
+          end
+          'h268: begin
+            if (request.strobe[0]) settings.dcqcn_cut_interval <= request.data[7:0];
+          end
+          'h26c: begin
+            if (request.strobe[0]) settings.dcqcn_timer[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.dcqcn_timer[15:8] <= request.data[15:8];
+          end
+          'h270: begin
+            if (request.strobe[0]) settings.dcqcn_bytes[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.dcqcn_bytes[15:8] <= request.data[15:8];
+            if (request.strobe[2]) settings.dcqcn_bytes[22:16] <= request.data[22:16];
+          end
+          'h274: begin
+            if (request.strobe[0]) settings.dcqcn_threshold <= request.data[2:0];
+          end
+          'h278: begin
+            if (request.strobe[0]) settings.dcqcn_step[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.dcqcn_step[11:8] <= request.data[11:8];
+          end
+          'h27c: begin
+            if (request.strobe[0]) settings.dcqcn_hyper_step[7:0] <= request.data[7:0];
+            if (request.strobe[1]) settings.dcqcn_hyper_step[11:8] <= request.data[11:8];
+          end
           default: ;
         endcase
       end
@@ -167,6 +223,21 @@ module sluice_regs_decode #(
       settings.allow2_mask <= 32'd0;
       settings.allow3_address <= 32'd0;
       settings.allow3_mask <= 32'd0;
+      settings.control_pcp <= 3'd6;
+      settings.control_dscp <= 6'd48;
+      settings.pause_request <= 2'd1;
+      settings.cnp_interval <= 8'd4;
+      settings.dcqcn <= 1'd1;
+      settings.line_rate <= 17'(DATA_W == 64 ? 10000 : DATA_W * 25000 / 128);
+      settings.dcqcn_min_rate <= 17'd1;
+      settings.dcqcn_gain <= 10'd5;
+      settings.dcqcn_alpha_interval <= 8'd1;
+      settings.dcqcn_cut_interval <= 8'd4;
+      settings.dcqcn_timer <= 16'd300;
+      settings.dcqcn_bytes <= 23'd32767;
+      settings.dcqcn_threshold <= 3'd1;
+      settings.dcqcn_step <= 12'd5;
+      settings.dcqcn_hyper_step <= 12'd50;
     end
   end
 
@@ -191,6 +262,11 @@ module sluice_regs_decode #(
             if (request.strobe[0]) stream_settings[n].pattern_height[7:0] <= request.data[7:0];
             if (request.strobe[1]) stream_settings[n].pattern_height[15:8] <= request.data[15:8];
           end
+          'h090: begin
+            if (request.strobe[0]) stream_settings[n].pace[7:0] <= request.data[7:0];
+            if (request.strobe[1]) stream_settings[n].pace[15:8] <= request.data[15:8];
+            if (request.strobe[2]) stream_settings[n].pace[16] <= request.data[16];
+          end
           default: ;
         endcase
       end
@@ -200,6 +276,7 @@ module sluice_regs_decode #(
       stream_settings[n].frame_bytes <= 32'(FRAME_BYTES);
       stream_settings[n].pattern_width <= 16'd1920;
       stream_settings[n].pattern_height <= 16'd1080;
+      stream_settings[n].pace <= 17'd0;
     end
   end
 
@@ -226,7 +303,7 @@ module sluice_regs_decode #(
           'h01c: {kind, word} <= {READ_ONLY, 32'(32'(SENSOR_FIFO_BYTES))};
           'h020: {kind, word} <= {READ_ONLY, 32'(32'(LOANS))};
           'h024: {kind, word} <= {READ_ONLY, 32'(32'(BASE_PORT))};
-          'h028: {kind, word} <= {READ_ONLY, 32'(32'(CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS))};
+          'h028: {kind, word} <= {READ_ONLY, 32'(32'(CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS + 16 * RATE_CONTROL))};
           'h02c: {kind, word} <= {READ_ONLY, 32'(32'(BUILD_ID))};
           'h200: {kind, word} <= {SETTING, 32'(scratch)};
           'h204: {kind, word} <= {SETTING, 32'(settings.pcp)};
@@ -245,6 +322,21 @@ module sluice_regs_decode #(
           'h238: {kind, word} <= {SETTING, 32'(settings.allow2_mask)};
           'h23c: {kind, word} <= {SETTING, 32'(settings.allow3_address)};
           'h240: {kind, word} <= {SETTING, 32'(settings.allow3_mask)};
+          'h244: {kind, word} <= {SETTING, 32'(settings.control_pcp)};
+          'h248: {kind, word} <= {SETTING, 32'(settings.control_dscp)};
+          'h24c: {kind, word} <= {SETTING, 32'(settings.pause_request)};
+          'h250: {kind, word} <= {SETTING, 32'(settings.cnp_interval)};
+          'h254: {kind, word} <= {SETTING, 32'(settings.dcqcn)};
+          'h258: {kind, word} <= {SETTING, 32'(settings.line_rate)};
+          'h25c: {kind, word} <= {SETTING, 32'(settings.dcqcn_min_rate)};
+          'h260: {kind, word} <= {SETTING, 32'(settings.dcqcn_gain)};
+          'h264: {kind, word} <= {SETTING, 32'(settings.dcqcn_alpha_interval)};
+          'h268: {kind, word} <= {SETTING, 32'(settings.dcqcn_cut_interval)};
+          'h26c: {kind, word} <= {SETTING, 32'(settings.dcqcn_timer)};
+          'h270: {kind, word} <= {SETTING, 32'(settings.dcqcn_bytes)};
+          'h274: {kind, word} <= {SETTING, 32'(settings.dcqcn_threshold)};
+          'h278: {kind, word} <= {SETTING, 32'(settings.dcqcn_step)};
+          'h27c: {kind, word} <= {SETTING, 32'(settings.dcqcn_hyper_step)};
           'h400: {kind, word} <= {READ_ONLY, 32'(status.mac_address[31:0])};
           'h404: {kind, word} <= {READ_ONLY, 32'(status.mac_address[47:32])};
           'h408: {kind, word} <= {READ_ONLY, 32'(status.ip_address)};
@@ -317,6 +409,12 @@ module sluice_regs_decode #(
           'h960, 'h964: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 43)};
           'h968, 'h96c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 44)};
           'h970, 'h974: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 45)};
+          'h978, 'h97c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 46)};
+          'h980, 'h984: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 47)};
+          'h988, 'h98c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 48)};
+          'h990, 'h994: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 49)};
+          'h998, 'h99c: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 50)};
+          'h9a0, 'h9a4: {kind, index} <= {COUNTER, INDEX_W'(GLOBAL_PULSES_AT + 51)};
           default: ;
         endcase
       end
@@ -326,6 +424,7 @@ module sluice_regs_decode #(
           'h084: {kind, word} <= {SETTING, 32'(stream_settings[n].frame_bytes)};
           'h088: {kind, word} <= {SETTING, 32'(stream_settings[n].pattern_width)};
           'h08c: {kind, word} <= {SETTING, 32'(stream_settings[n].pattern_height)};
+          'h090: {kind, word} <= {SETTING, 32'(stream_settings[n].pace)};
           'h100: {kind, word} <= {READ_ONLY, 32'(stream_status[n].connected)};
           'h104: {kind, word} <= {READ_ONLY, 32'(stream_status[n].epoch)};
           'h108: {kind, word} <= {READ_ONLY, 32'(stream_status[n].loans)};
@@ -335,6 +434,7 @@ module sluice_regs_decode #(
           'h118: {kind, word} <= {READ_ONLY, 32'(stream_status[n].sensor_cycles)};
           'h11c: {kind, word} <= {READ_ONLY, 32'(stream_status[n].fifo_high)};
           'h120: {kind, word} <= {READ_ONLY, 32'(stream_status[n].sensor_waiting)};
+          'h124: {kind, word} <= {READ_ONLY, 32'(stream_status[n].rate)};
           'h200, 'h204: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 0)};
           'h208, 'h20c: {kind, index} <= {COUNTER, INDEX_W'(PULSES + STREAM_AMOUNTS_AT + 5 * n + 1)};
           'h210, 'h214: {kind, index} <= {COUNTER, INDEX_W'(STREAM_PULSES_AT + 10 * n + 0)};

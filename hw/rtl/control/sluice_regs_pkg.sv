@@ -5,7 +5,7 @@
 package sluice_regs_pkg;
 
   typedef struct packed {
-    logic [2:0]  pcp;  // VLAN priority, and the pause bit that the core obeys
+    logic [2:0]  pcp;  // Priority of data: its VLAN PCP, and the pause bit that it obeys
     logic [19:0] liveness_ticks;  // Silence after which a stream drops its host, in ticks of 65.536 µs. 61035 is 4 s
     logic [31:0] set_ip_address;  // Unless 0, it and the next two take the place of the ports
     logic [31:0] set_netmask;  // The netmask that goes with set_ip_address
@@ -21,6 +21,21 @@ package sluice_regs_pkg;
     logic [31:0] allow2_mask;  // As allow0_mask
     logic [31:0] allow3_address;  // As allow0_address
     logic [31:0] allow3_mask;  // As allow0_mask
+    logic [2:0]  control_pcp;  // As pcp, for ARP, ping, the CM, the control protocol and CNPs
+    logic [5:0]  control_dscp;  // The DSCP of those
+    logic [1:0]  pause_request;  // What to ask for when the receive buffer fills. 0: nothing. 1: PFC on the priority of data. 2: global pause
+    logic [7:0]  cnp_interval;  // Least time between the CNPs sent for a QP, in µs
+    logic        dcqcn;  // 0 bypasses DCQCN: CNPs change nothing, and packets are not ECN-capable
+    logic [16:0] line_rate;  // The rate that a first cut starts from, and recovery ends at, in Mb/s
+    logic [16:0] dcqcn_min_rate;  // No cut goes below this, in Mb/s
+    logic [9:0]  dcqcn_gain;  // Weight of the newest interval in alpha, in 1024ths
+    logic [7:0]  dcqcn_alpha_interval;  // Time between updates of alpha, in µs
+    logic [7:0]  dcqcn_cut_interval;  // Least time between cuts, in µs
+    logic [15:0] dcqcn_timer;  // The rate rises after this long without a cut, in µs
+    logic [22:0] dcqcn_bytes;  // And after more than this many bytes without a cut
+    logic [2:0]  dcqcn_threshold;  // Raises of either kind after a cut that only recover toward the target rate
+    logic [11:0] dcqcn_step;  // Step of the target rate once one kind has passed the threshold, in Mb/s
+    logic [11:0] dcqcn_hyper_step;  // Its step once both have, in Mb/s
   } settings_t;
 
   typedef struct packed {
@@ -31,7 +46,7 @@ package sluice_regs_pkg;
     logic [11:0] vlan_id;  // The VLAN, or 0 for none
     logic [63:0] serial_number;  // The board's serial number
     logic        link_up;  // The MAC reports a link
-    logic        paused;  // The MAC asks the core to pause
+    logic        paused;  // The MAC asks the core to pause its data
     logic [7:0]  error_status;  // Completion status of the latest transport error
     logic [7:0]  error_qp;  // Index of the QP that had that error, streams first
     logic [23:0] error_psn;  // That QP's oldest unacknowledged PSN
@@ -51,8 +66,14 @@ package sluice_regs_pkg;
 
   typedef struct packed {
     logic [31:0] tx_bytes;  // Bytes in those frames
+    logic        tx_drop_paused;  // Replies discarded because the priority of control stayed paused, or the link down
+    logic        pause_requests;  // Times that the core asked for a pause
+    logic        tx_cnps;  // CNPs sent for them
+    logic        rx_marked;  // Requests received with a congestion mark
+    logic        rate_cuts;  // Times that they made DCQCN cut a rate
+    logic        rx_cnps;  // CNPs received
     logic        link_losses;  // Times that the link went down
-    logic        paused_cycles;  // Cycles for which the MAC asked the core to pause
+    logic        paused_cycles;  // Cycles for which the MAC asked the core to pause its data
     logic        arp_conflicts;  // ARP packets in which another device claimed the core's address
     logic        control_refusals;  // Those that were refused
     logic        control_writes;  // Those that wrote
@@ -78,9 +99,9 @@ package sluice_regs_pkg;
     logic        rx_rnr_naks;  // RNR NAKs received
     logic        rx_naks;  // NAKs received
     logic        rx_acks;  // ACKs received
-    logic        rx_drop_ack_overflow;  // Dropped: no room to queue the ACK
+    logic        rx_drop_ack_overflow;  // Dropped: no room to queue the ACK or CNP
     logic        rx_drop_ack_psn;  // Dropped: an ACK or NAK for an old or unsent PSN, or with a reserved syndrome
-    logic        rx_drop_ack_qp;  // Dropped: an ACK for no open QP, or not from its peer
+    logic        rx_drop_ack_qp;  // Dropped: an ACK or CNP for no open QP, or not from its peer
     logic        rx_drop_mad;  // Dropped: not a CM message for a known connection
     logic        rx_drop_qp;  // Dropped: a request for no open QP, or not from its peer
     logic        rx_drop_icmp;  // Dropped: ICMP with a bad checksum, or not an echo request
@@ -104,6 +125,7 @@ package sluice_regs_pkg;
     logic [31:0] frame_bytes;  // The frame size that the host is told to expect, and the pattern's
     logic [15:0] pattern_width;  // Width in the pattern's frame records
     logic [15:0] pattern_height;  // Height in the pattern's frame records
+    logic [16:0] pace;  // The most that the stream takes of the wire, in Mb/s. 0 is no limit
   } stream_settings_t;
 
   typedef struct packed {
@@ -111,11 +133,12 @@ package sluice_regs_pkg;
     logic [31:0] epoch;  // The number that the host chose for the connection
     logic [15:0] loans;  // Unused loans held
     logic [31:0] owner;  // IP address of the host that owns the stream, or 0
-    logic [2:0]  stall;  // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source
+    logic [2:0]  stall;  // What the stream waits for. 0: nothing. 1: a host. 2: a loan. 3: the link, paused or down. 4: the end of an RNR wait. 5: room in the send buffer. 6: its source. 7: its pace, or a rate that DCQCN has cut
     logic        stallable;  // The sensor_stallable port
     logic [31:0] sensor_cycles;  // Cycles of the sensor's clock in steps of 16, modulo 2³²
     logic [31:0] fifo_high;  // High-water mark of the stream's FIFO, in bytes. A source that can stall fills it
     logic        sensor_waiting;  // The sensor has data that the core has not yet taken
+    logic [17:0] rate;  // The rate that its pace and DCQCN allow, in Mb/s. line_rate if neither limits it
   } stream_status_t;
 
   typedef struct packed {

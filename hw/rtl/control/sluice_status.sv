@@ -14,8 +14,8 @@ module sluice_status
     input  ip_t                          gateway,
     input  logic [11:0]                  vlan_id,
     input  logic [63:0]                  serial_number,
-    input  logic                         mac_link_up,
-    input  logic [8:0]                   mac_pause,
+    input  logic                         link_up,
+    input  logic                         paused,
     input  logic                         new_error,
     input  sluice_transport_pkg::error_t error,
     input  sluice_cm_pkg::cm_history_t   cm_history,
@@ -23,12 +23,10 @@ module sluice_status
     input  logic [16:0]                  buffer_pages,
     input  logic [15:0]                  rx_buffer_bytes,
     output identity_t                    identity,
-    output logic                         blocked,
     output logic                         link_fell,
     output status_t                      status
 );
-  logic link_up, was_up, paused, overridden, clear;
-  logic [8:0] pause;
+  logic was_up, overridden, clear;
   ip_t ip;
   logic [11:0] vlan;
   sluice_transport_pkg::error_t first_error;
@@ -39,7 +37,6 @@ module sluice_status
   assign clear = rst || settings.clear_marks;
   assign identity = '{mac: mac_address, ip: ip, vlan: vlan};
 
-  sluice_sync #(.WIDTH(10)) link_sync (.clk, .d({mac_link_up, mac_pause}), .q({link_up, pause}));
   sluice_high_water #(.WIDTH(17)) buffer_high (.clk, .clear, .level(buffer_pages), .mark(buffer_mark));
   sluice_high_water #(.WIDTH(16)) rx_buffer_high (.clk, .clear, .level(rx_buffer_bytes), .mark(rx_buffer_mark));
 
@@ -47,8 +44,6 @@ module sluice_status
     overridden <= settings.set_ip_address != 0;
     ip <= settings.set_ip_address != 0 ? settings.set_ip_address : ip_address;
     vlan <= settings.set_vlan[12] ? settings.set_vlan[11:0] : vlan_id;
-    paused <= pause[8] || pause[4'(settings.pcp)];
-    blocked <= paused || !link_up;
     {was_up, link_fell} <= {link_up, was_up && !link_up};
     if (new_error && first_error.status == sluice_native_pkg::SUCCESS) {first_error, first_error_time} <= {error, uptime[51:20]};
     if (clear) {first_error, first_error_time} <= '0;

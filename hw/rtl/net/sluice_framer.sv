@@ -12,7 +12,6 @@ module sluice_framer
     input  logic              rst,
     input  mac_t              our_mac,
     input  ip_t               our_ip,
-    input  logic [2:0]        pcp,
     input  logic              s_valid,
     output logic              s_ready,
     input  frame_t            s_frame,
@@ -90,7 +89,7 @@ module sluice_framer
   logic [32*HEADER_WORDS-1:0] header;
   logic [HEADER_BEATS*DATA_W-1:0] header_lanes;
 
-  sluice_header writer (.clk, .our_mac, .our_ip, .pcp, .frame, .header);
+  sluice_header writer (.clk, .our_mac, .our_ip, .frame, .header);
 
   always_ff @(posedge clk) begin
     if (started[1]) begin

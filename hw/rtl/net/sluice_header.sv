@@ -6,7 +6,6 @@ module sluice_header
     input  logic         clk,
     input  mac_t         our_mac,
     input  ip_t          our_ip,
-    input  logic [2:0]   pcp,
     input  frame_t       frame,
     output logic [639:0] header     // first byte highest
 );
@@ -38,7 +37,7 @@ module sluice_header
   };
   assign header = {
     frame.mac, our_mac,
-    frame.vlan != 0 ? {ETHERTYPE_VLAN, pcp, 1'b0, frame.vlan, packet} : {packet, 32'd0}, 16'd0
+    frame.vlan != 0 ? {ETHERTYPE_VLAN, frame.pcp, 1'b0, frame.vlan, packet} : {packet, 32'd0}, 16'd0
   };
 
   logic unused;

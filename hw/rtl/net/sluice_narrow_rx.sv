@@ -17,6 +17,7 @@ module sluice_narrow_rx
     input  logic [10:0]       s_words,   // after the Ethernet header
     output logic              overflow,  // a frame was to be kept, and did not fit
     output logic [15:0]       level,     // in bytes
+    output logic              filling,   // the rest is for what is on its way when a pause is asked for
     output narrow_clients_t   m_waiting,
     input  narrow_clients_t   m_ready,
     output narrow_clients_t   m_valid,
@@ -26,7 +27,7 @@ module sluice_narrow_rx
   localparam int LANE_W = $clog2(LANES);
   localparam int DEPTH = DATA_W < 256 ? 16384 * 8 / DATA_W : 512;
   localparam int AW = $clog2(DEPTH);
-  localparam int PACKETS = 32;
+  localparam int PACKETS = 256;
 
   typedef struct packed {
     narrow_client_e client;
@@ -47,6 +48,7 @@ module sluice_narrow_rx
 
   always_ff @(posedge clk) begin
     level <= 16'({AW'(frame_start - oldest), $clog2(DATA_W / 8)'(0)});
+    filling <= filling ? level >= 16'd3072 || packets >= 24 : level >= 16'd6144 || packets >= 48;
     full <= AW'(write_address - oldest) >= AW'(DEPTH - 4);
     if (s_valid) begin
       spilled <= !s_last && (spilled || full);
@@ -54,7 +56,7 @@ module sluice_narrow_rx
       else if (!full) write_address <= write_address + 1'b1;
       if (commit) frame_start <= write_address + 1'b1;
     end
-    if (rst) {write_address, frame_start, spilled} <= '0;
+    if (rst) {write_address, frame_start, spilled, filling} <= '0;
   end
 
   sluice_fifo #(.data_t(packet_t), .DEPTH(PACKETS)) queue (

@@ -1,5 +1,7 @@
 // Lends a one-packet buffer to the narrow path's clients in turn, and serves its payload at full
-// width to the framer. A word written a cycle; a beat comes two cycles after its fetch.
+// width to the framer. Once a pause has lasted a tick, a reply is discarded when another needs the
+// buffer, or the packets behind theirs would wait too. All the clients' protocols retry.
+// A word written a cycle; a beat comes two cycles after its fetch.
 module sluice_narrow_tx
   import sluice_net_pkg::*;
 #(
@@ -8,6 +10,9 @@ module sluice_narrow_tx
 ) (
     input  logic                     clk,
     input  logic                     rst,
+    input  logic                     tick,
+    input  logic                     blocked,
+    output logic                     discarded,
     input  narrow_tx_t [CLIENTS-1:0] clients,
     output logic       [CLIENTS-1:0] granted,
     output logic                     m_valid,
@@ -24,7 +29,8 @@ module sluice_narrow_tx
 
   logic [$clog2(CLIENTS)-1:0] owner, pick;
   logic [CLIENTS-1:0] requests;
-  logic sending, write;
+  logic waiting, sending, write;
+  logic [1:0] ticks_blocked;
   logic [8:0] index;
   logic [31:0] data;
   logic [AW-1:0] beat;
@@ -32,24 +38,28 @@ module sluice_narrow_tx
 
   always_comb for (int i = 0; i < CLIENTS; i++) requests[i] = clients[i].request;
   assign client = clients[owner];
+  assign m_valid = waiting && !blocked;
+  assign discarded = waiting && blocked && ticks_blocked[1] && requests != 0;
 
   sluice_round_robin #(.N(CLIENTS)) turn (.requests, .previous(owner), .pick);
 
   always_ff @(posedge clk) begin
     {write, index, data} <= {|granted && client.write, client.index, swap_bytes(client.data)};
-    if (m_ready) m_valid <= 1'b0;
-    if (fetch_done) sending <= 1'b0;
+    if (tick) ticks_blocked <= {ticks_blocked[0], 1'b1};
+    if (!blocked) ticks_blocked <= '0;
+    if ((m_valid && m_ready) || discarded) waiting <= 1'b0;
+    if (fetch_done || discarded) sending <= 1'b0;
     if (granted == 0) begin
       if (!sending && requests != 0) {owner, granted} <= {pick, CLIENTS'(1) << pick};
     end else if (client.send) begin
-      {sending, m_valid, granted} <= {2'b11, CLIENTS'(0)};
+      {sending, waiting, granted} <= {2'b11, CLIENTS'(0)};
       m_reply <= client.reply;
     end else if (!client.request) begin
       granted <= '0;
     end
     if (fetch) beat <= beat + 1'b1;
     if (fetch_start) beat <= '0;
-    if (rst) {owner, granted, sending, m_valid} <= '0;
+    if (rst) {owner, granted, sending, waiting} <= '0;
   end
 
   for (genvar lane = 0; lane < LANES; lane++) begin : g_lane

@@ -26,6 +26,24 @@ package sluice_net_pkg;
     ip_t mask;
   } subnet_t;
 
+  // Traffic is in two classes. Requests and their responses are data, and all else is control.
+  typedef struct packed {
+    logic [2:0] data_pcp;
+    logic [6:0] data_dscp;  // in place of each connection's, if bit 6 is set
+    logic data_ecn;
+    logic [2:0] control_pcp;
+    logic [5:0] control_dscp;
+  } classes_t;
+
+  // What may not start, for a pause or for want of a link.
+  typedef struct packed {
+    logic all;
+    logic data;
+    logic control;
+  } blocked_t;
+
+  localparam logic [1:0] ECN_CAPABLE = 2'b10, ECN_MARKED = 2'b11;
+
   typedef enum logic [1:0] {
     FRAME_ARP,
     FRAME_ICMP,
@@ -38,6 +56,7 @@ package sluice_net_pkg;
     frame_kind_e kind;
     logic narrow;  // the payload is in the narrow path's buffer, not the send buffer
     mac_t mac;
+    logic [2:0] pcp;
     logic [11:0] vlan;
     ip_t ip;
     logic anonymous;  // from 0.0.0.0

@@ -25,6 +25,7 @@ module sluice_receiver
     output logic [DATA_W-1:0]   tap_data,
     output logic [12:0]         refused_vlan,
     output logic [15:0]         buffer_bytes,
+    output logic                filling,
     output receiver_counts_t    counts
 );
   rx_beat_t beat;
@@ -57,7 +58,7 @@ module sluice_receiver
 
   sluice_narrow_rx #(.DATA_W(DATA_W)) narrow_rx (
       .clk, .rst, .s_valid(judged_valid), .s_last(judged_last), .s_data(judged_data), .s_keep(keep),
-      .s_client(client), .s_tagged(judged_tagged), .s_words(words), .overflow, .level(buffer_bytes),
+      .s_client(client), .s_tagged(judged_tagged), .s_words(words), .overflow, .level(buffer_bytes), .filling,
       .m_waiting(narrow_waiting), .m_ready(narrow_ready), .m_valid(narrow_valid), .m_word(narrow_word)
   );
 

@@ -5,6 +5,7 @@ module sluice_roce_builder
   import sluice_roce_pkg::*;
 (
     input  logic [11:0] vlan,
+    input  classes_t    classes,
     input  route_t      route,           // of the response if there is one, else of the request
     input  logic        response_valid,
     output logic        response_ready,
@@ -46,12 +47,20 @@ module sluice_roce_builder
     extensions = {request.address, request.rkey, request.message_bytes, request.immediate};
     if (!has_reth) extensions[159:128] = request.immediate;
     m_frame = '{
-        kind: FRAME_ROCE, narrow: 1'b0, mac: route.mac, vlan: vlan, ip: route.ip, anonymous: 1'b0, tos: route.tos,
+        kind: FRAME_ROCE, narrow: 1'b0, mac: route.mac, pcp: classes.data_pcp, vlan: vlan, ip: route.ip, anonymous: 1'b0,
+        tos: {classes.data_dscp[6] ? classes.data_dscp[5:0] : route.dscp, classes.data_ecn ? ECN_CAPABLE : 2'b00},
         source_port: {2'b11, route.flow}, transport: '0, header_words: request_words, payload_bytes: request.bytes,
         packet_bytes: {request.bytes[12:2] + 11'(request_words) + 11'(ICRC_BYTES / 4) + 11'(request.bytes[1:0] != 0), 2'b00}
     };
 
-    if (response_valid) begin
+    if (response_valid && response.notification) begin
+      bth = '{opcode: OP_CNP, partition: 16'hffff, congestion: BECN, qpn: route.qpn, default: '0};
+      extensions[159:32] = '0;
+      {m_frame.pcp, m_frame.tos} = {classes.control_pcp, classes.control_dscp, ECN_CAPABLE};
+      m_frame.header_words = 4'(BASE_WORDS + 4);
+      m_frame.payload_bytes = '0;
+      m_frame.packet_bytes = length_t'(CNP_BYTES);
+    end else if (response_valid) begin
       {bth.opcode, bth.solicited, bth.pad, bth.ack_request, bth.psn} = {OP_ACK, 4'd0, response.psn};
       extensions[159:128] = {1'b0, response.syndrome, response.msn};
       m_frame.header_words = 4'(BASE_WORDS + 1);
@@ -60,7 +69,7 @@ module sluice_roce_builder
     end else if (reply_valid) begin
       {bth.opcode, bth.solicited, bth.pad, bth.qpn, bth.ack_request, bth.psn} = {OP_UD_SEND_ONLY, 3'd0, 24'd1, 25'd0};
       {m_frame.kind, m_frame.narrow, m_frame.mac, m_frame.ip} = {reply.kind, 1'b1, reply.mac, reply.ip};
-      {m_frame.tos, m_frame.source_port} = {8'd0, 16'hc001};
+      {m_frame.pcp, m_frame.tos, m_frame.source_port} = {classes.control_pcp, classes.control_dscp, 2'b00, 16'hc001};
       m_frame.payload_bytes = length_t'(reply.bytes);
       if (reply.kind == FRAME_CONTROL) {m_frame.vlan, m_frame.anonymous} = {reply.vlan, reply.anonymous};
       case (reply.kind)

@@ -1,5 +1,5 @@
-// Gives every frame its final verdict. An ACK goes straight to the requester; any other packet that
-// is for us goes to the narrow path, and the rest raise one drop count each.
+// Gives every frame its final verdict. An ACK or a CNP goes straight to the requester; any other packet
+// that is for us goes to the narrow path, and the rest raise one drop count each.
 // Five cycles of latency, one beat a cycle, and a frame may be one beat.
 module sluice_roce_parser
   import sluice_net_pkg::*;
@@ -57,8 +57,8 @@ module sluice_roce_parser
       found.sized <= s_length[1:0] == 0 && s_length inside {[16'(EMPTY_PACKET_BYTES) : 16'(LONGEST)]};
       // Either membership of the default partition will do.
       found.header_right <= bth.version == 0 && &bth.partition[14:0]
-          && (bth.opcode != OP_ACK || s_length == 16'(EMPTY_PACKET_BYTES + 4));
-      found.is_ack <= bth.opcode == OP_ACK;
+          && (bth.opcode != OP_ACK || s_length == 16'(EMPTY_PACKET_BYTES + 4)) && (bth.opcode != OP_CNP || s_length == 16'(CNP_BYTES));
+      found.is_ack <= bth.opcode inside {OP_ACK, OP_CNP};
       found.is_mad <= bth.opcode == OP_UD_SEND_ONLY && bth.qpn == 1;
       found.is_request <= bth.opcode[7:5] == 0 && !(bth.opcode inside {[OP_READ_RESPONSE_FIRST : OP_ATOMIC_ACK]});
     end
@@ -71,7 +71,7 @@ module sluice_roce_parser
   sluice_delay #(.data_t(findings_t), .CYCLES(3)) findings_delay (.clk, .d(found), .q(judged));
   sluice_delay #(.data_t(logic [DATA_W-1:0]), .CYCLES(5)) data_delay (.clk, .d(s_data), .q(m_data));
   sluice_delay #(.data_t(ack_t), .CYCLES(5)) ack_delay (
-      .clk, .d({s_source, bth.qpn, bth.psn, s_transport[30:24]}), .q(ack)
+      .clk, .d({bth.opcode[7], s_source, bth.qpn, bth.psn, s_transport[30:24]}), .q(ack)
   );
 
   assign is_roce = judged.valid && judged.last && verdict == RX_ROCE;

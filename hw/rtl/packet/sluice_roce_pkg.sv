@@ -39,6 +39,9 @@ package sluice_roce_pkg;
   localparam logic [7:0] OP_ACK = 8'h11;
   localparam logic [7:0] OP_ATOMIC_ACK = 8'h12;
   localparam logic [7:0] OP_UD_SEND_ONLY = 8'h64;
+  localparam logic [7:0] OP_CNP = 8'h81;
+  localparam int CNP_BYTES = EMPTY_PACKET_BYTES + 16;
+  localparam logic [7:0] BECN = 8'h40;
 
   // Bits 6:5 of a syndrome give its class, and bits 4:0 a credit count, timer code or NAK code.
   localparam logic [1:0] CLASS_ACK = 2'b00, CLASS_RNR = 2'b01, CLASS_NAK = 2'b11;
@@ -49,7 +52,7 @@ package sluice_roce_pkg;
   typedef struct packed {
     sluice_net_pkg::mac_t mac;
     sluice_net_pkg::ip_t ip;
-    logic [7:0] tos;
+    logic [5:0] dscp;
     logic [13:0] flow;  // picks the UDP source port
     qpn_t qpn;
   } route_t;
@@ -67,13 +70,15 @@ package sluice_roce_pkg;
   } request_t;
 
   typedef struct packed {
+    logic notification;  // a CNP, for which the rest means nothing
     psn_t psn;
     logic [6:0] syndrome;
     logic [23:0] msn;
   } response_t;
 
-  // An ACK or NAK that passed its ICRC.
+  // An ACK, NAK or CNP that passed its ICRC.
   typedef struct packed {
+    logic notification;
     sluice_net_pkg::ip_t source;
     qpn_t qpn;
     psn_t psn;

@@ -11,8 +11,9 @@ module sluice_transmitter
     input  logic                            clk,
     input  logic                            rst,
     input  identity_t                       identity,
-    input  logic       [2:0]                pcp,
-    input  logic                            blocked,
+    input  logic                            tick,
+    input  classes_t                        classes,
+    input  blocked_t                        blocked,
     input  route_t                          route,  // of the response if there is one, else of the request
     input  logic                            response_valid,
     output logic                            response_ready,
@@ -34,6 +35,7 @@ module sluice_transmitter
     output logic                            mac_last,
     output tap_t                            sealed,  // what is on its way to the MAC
     output logic       [DATA_W-1:0]         sealed_data,
+    output logic                            reply_discarded,
     output logic                            frame_sent,
     output logic       [6:0]                bytes_sent
 );
@@ -47,7 +49,7 @@ module sluice_transmitter
   assign {payload_start, payload_fetch, payload_done} = {fetch_start[0], fetch[0], fetch_done[0]};
 
   sluice_narrow_tx #(.DATA_W(DATA_W), .CLIENTS(NARROW_CLIENTS)) narrow_tx (
-      .clk, .rst, .clients(narrow_clients), .granted(narrow_granted),
+      .clk, .rst, .tick, .blocked(blocked.control), .discarded(reply_discarded), .clients(narrow_clients), .granted(narrow_granted),
       .m_valid(reply_valid), .m_ready(reply_ready), .m_reply(reply),
       .fetch_start(fetch_start[1]), .fetch(fetch[1]), .fetch_done(fetch_done[1]), .fetch_data(narrow_data)
   );
@@ -64,6 +66,10 @@ module sluice_transmitter
   );
 
   sluice_mac_tx #(.DATA_W(DATA_W)) mac_tx (
-      .s_valid(sealed.valid), .s_last(sealed.last), .s_bytes(sealed.bytes), .s_data(sealed_data), .*
+      .s_valid(sealed.valid), .s_last(sealed.last), .s_bytes(sealed.bytes), .s_data(sealed_data), .blocked(blocked.all), .*
   );
+
+  // The transport holds data back itself, so that none stands in the way of control.
+  logic unused;
+  assign unused = blocked.data;
 endmodule

@@ -55,6 +55,7 @@ module sluice_stream
     // What the transport may be waiting for.
     input  logic                  blocked,
     input  logic                  rnr_wait,
+    input  logic                  throttled,
     input  logic                  buffer_room,
     // The native API.
     output logic                  busy,  // with the last connection
@@ -114,7 +115,7 @@ module sluice_stream
   );
 
   always_ff @(posedge clk)
-    stall <= !connected ? NO_HOST : blocked ? NO_LINK : rnr_wait ? RNR_WAIT : !buffer_room ? NO_ROOM
+    stall <= !connected ? NO_HOST : blocked ? NO_LINK : rnr_wait ? RNR_WAIT : !buffer_room ? (throttled ? THROTTLED : NO_ROOM)
            : !has_slot ? NO_LOAN : !valid ? NO_DATA : FLOWING;
 
   // A frame is accounted for when its record completes.

@@ -64,7 +64,7 @@ package sluice_stream_pkg;
     logic [31:0] rkey;
   } target_t;
 
-  typedef enum logic [2:0] {FLOWING, NO_HOST, NO_LOAN, NO_LINK, RNR_WAIT, NO_ROOM, NO_DATA} stall_e;
+  typedef enum logic [2:0] {FLOWING, NO_HOST, NO_LOAN, NO_LINK, RNR_WAIT, NO_ROOM, NO_DATA, THROTTLED} stall_e;
 
   // Named after their counters: amounts, then pulses.
   typedef struct packed {

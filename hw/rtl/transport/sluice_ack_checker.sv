@@ -1,4 +1,4 @@
-// Checks each ACK and NAK against its QP's peer and the packets that are out, and keeps the count of
+// Checks each ACK, NAK and CNP against its QP's peer and the packets that are out, and keeps the count of
 // those acknowledged. Five cycles of latency, three cycles an ACK, and a queue of 16 for bursts.
 module sluice_ack_checker
   import sluice_net_pkg::*;
@@ -28,6 +28,7 @@ module sluice_ack_checker
     output logic [QPS-1:0]             nak,
     output logic [QPS-1:0]             rnr_nak,
     output logic [QPS-1:0]             fatal,
+    output logic [QPS-1:0]             notified,
     output logic [4:0]                 rnr_code,      // with rnr_nak
     output status_e                    fatal_status,  // with fatal
     input  logic [READS-1:0][QP_W-1:0] read_qp,
@@ -49,7 +50,7 @@ module sluice_ack_checker
 
   state_e state;
   ack_t ack;
-  logic ack_valid, ours, usable, apply;
+  logic ack_valid, ours, usable, apply, notification;
   logic [$clog2(DEPTH):0] level;
   logic [QP_W-1:0] qp;
   logic [1:0] kind;
@@ -61,7 +62,8 @@ module sluice_ack_checker
 
   assign query_qp = ack.qpn[QP_W-1:0];
   assign apply = state == APPLY && !open;  // a new connection has the table first
-  assign count_overflow = s_valid && level[$clog2(DEPTH)];
+  // CNPs get only half the queue, so that a flood of them leaves room for the ACKs.
+  assign count_overflow = s_valid && (level[$clog2(DEPTH)] || (s_ack.notification && level[$clog2(DEPTH)-1]));
   assign rnr_code = code;
 
   sluice_fifo #(.data_t(ack_t), .DEPTH(DEPTH)) queue (
@@ -82,7 +84,7 @@ module sluice_ack_checker
     case (state)
       READ: begin
         if (ack_valid) state <= JUDGE;
-        {qp, kind, code} <= {query_qp, ack.syndrome};
+        {qp, notification, kind, code} <= {query_qp, ack.notification, ack.syndrome};
         ours <= ack.source == peer_ip && ack.qpn == own_qpn && ack.qpn[7:0] < 8'(QPS) && sending[query_qp];
         beyond <= ack.psn - marks[READS].psn;
         outstanding <= highest_count - marks[READS].count;
@@ -90,7 +92,7 @@ module sluice_ack_checker
       end
       JUDGE: begin
         state <= APPLY;
-        usable <= ours && beyond < psn_t'(outstanding)
+        usable <= ours && !notification && beyond < psn_t'(outstanding)
             && (kind inside {CLASS_ACK, CLASS_RNR} || (kind == CLASS_NAK && code <= NAK_OPERATION));
         // An ACK covers its own PSN, and a NAK all those before it.
         mark.psn <= mark.psn + psn_t'(kind == CLASS_ACK);
@@ -103,11 +105,12 @@ module sluice_ack_checker
     nak <= kind == CLASS_NAK && code == NAK_SEQUENCE ? applied : '0;
     rnr_nak <= kind == CLASS_RNR ? applied : '0;
     fatal <= kind == CLASS_NAK && code != NAK_SEQUENCE ? applied : '0;
+    notified <= QPS'(apply && ours && notification) << qp;
     fatal_status <= code == NAK_INVALID_REQUEST ? REMOTE_INVALID_REQUEST
                   : code == NAK_OPERATION ? REMOTE_OPERATION_ERROR : REMOTE_ACCESS_ERROR;
     count_ack <= apply && usable && kind == CLASS_ACK;
     count_foreign <= apply && !ours;
-    count_stale <= apply && ours && !usable;
+    count_stale <= apply && ours && !usable && !notification;
     if (rst) state <= READ;
   end
 endmodule

@@ -16,6 +16,8 @@ module sluice_requester
     input  logic                       rst,
     input  logic                       tick,
     input  logic                       paused,
+    input  logic [QPS-1:0]             throttled,
+    output logic [QPS-1:0]             notified,  // by a CNP
     // The QPs' state.
     input  logic                       open,
     input  logic [QP_W-1:0]            open_qp,
@@ -126,7 +128,7 @@ module sluice_requester
   );
 
   sluice_scheduler #(.QPS(QPS), .PAGES(PAGES)) scheduler (
-      .may_send(sending & ~rnr_wait), .packet_write(page_write && page_note.ends_packet), .qp(m_qp),
+      .may_send(paused ? '0 : sending & ~rnr_wait & ~throttled), .packet_write(page_write && page_note.ends_packet), .qp(m_qp),
       .acked_count(acked_count[SCHEDULER]), .unacked_psn(unacked_psn[SCHEDULER]),
       .rewind_qp(held_qp), .rewind_page(held_page), .rewind_count(held_count),
       .sent_qp(retire_qp), .highest_qp(checker_qp), .*
@@ -153,7 +155,8 @@ module sluice_requester
   assign counts.tx_packets = m_valid && m_ready;
   assign counts.tx_replays = m_valid && m_ready && m_replay;
   assign counts.timeouts = |timeout;
+  assign counts.rx_cnps = |notified;
 
   logic unused;
-  assign unused = ^{acked_count[ERROR], unacked_psn[TIMER], unacked_psn[RETIRE], open_path.mac, open_path.tos, open_path.peer_qpn};
+  assign unused = ^{acked_count[ERROR], unacked_psn[TIMER], unacked_psn[RETIRE], open_path.mac, open_path.dscp, open_path.peer_qpn};
 endmodule

@@ -1,5 +1,6 @@
 // The RC responder for SENDs, on the narrow bus. It acknowledges on request and for each duplicate,
-// sends one NAK for each gap, and ends the connection on any request that it cannot carry out.
+// sends one NAK for each gap and another if that is still open after 4 to 8 ms, and ends the
+// connection on any request that it cannot carry out.
 // Payload comes out five cycles after it went in, one word a cycle.
 module sluice_responder
   import sluice_net_pkg::*;
@@ -13,6 +14,7 @@ module sluice_responder
 ) (
     input  logic              clk,
     input  logic              rst,
+    input  logic              tick,
     input  logic              open,
     input  logic [QP_W-1:0]   open_qp,
     input  path_t             open_path,
@@ -22,10 +24,11 @@ module sluice_responder
     input  logic              s_valid,
     input  narrow_t           s_word,
     output receive_t          receive,
+    output logic [QP_W-1:0]   qp,        // these five to sluice_acknowledger
     output logic              m_valid,
-    input  logic              m_ready,
-    output logic [QP_W-1:0]   qp,
+    output logic              m_repeated,
     output response_t         m_response,
+    output logic              m_marked,
     output logic [QPS-1:0]    heard,     // pulses
     output logic [QPS-1:0]    accepted,
     output logic [QPS-1:0]    fault,
@@ -57,12 +60,14 @@ module sluice_responder
   logic [3:0] stage;  // one-hot, from the end of the BTH
   logic [11:0] words;  // of payload; negative when the packet is too short for its immediate
   logic [10:0] packet_words;
-  logic ours, opens, closes, has_immediate, is_send, sized;
+  logic congested, ours, opens, closes, has_immediate, is_send, sized;
   psn_t distance;
   logic [10:0] mtu_words;
   verdict_e verdict;
   logic delivering, immediate_next;
   logic [31:0] data;
+  logic [5:0] ticks;
+  logic [QPS-1:0] recent, fresh;  // a NAK was sent in the last two periods of 64 ticks, or in this one
 
   sluice_lookup #(.data_t(peer_t), .DEPTH(QPS)) peers (
       .clk, .write(open), .write_index(open_qp),
@@ -76,7 +81,7 @@ module sluice_responder
   sluice_delay #(.data_t(logic [31:0]), .CYCLES(4)) until_judged (.clk, .d(s_word.data), .q(data));
 
   assign qp = bth.qpn[QP_W-1:0];
-  assign s_ready = stage == 0 && !m_valid;
+  assign s_ready = stage == 0;
   assign is_send = bth.opcode < OP_WRITE_FIRST;
   assign opens = bth.opcode[2:0] inside {FIRST, ONLY, ONLY_IMMEDIATE};
   assign closes = !(bth.opcode[2:0] inside {FIRST, MIDDLE});
@@ -88,11 +93,19 @@ module sluice_responder
     if (verdict == ACCEPT) next = {1'b1, held.next_psn + 1'b1, held.messages + 24'(closes), !closes, 1'b0};
   end
 
+  // A NAK can be lost, and so can the replay. The peer's own timer takes 0.27 s or more.
+  always_ff @(posedge clk) begin
+    if (tick) ticks <= ticks + 1'b1;
+    if (tick && ticks == '1) {recent, fresh} <= {fresh, QPS'(0)};
+    if (m_valid && m_response.syndrome[6:5] != CLASS_ACK) {recent[qp], fresh[qp]} <= 2'b11;
+    if (rst) ticks <= '0;
+  end
+
   always_ff @(posedge clk) begin
     stage <= {stage[2:0], s_valid && s_word.index == WORD_BTH + 2};
     if (s_valid) begin
       case (s_word.index)
-        WORD_IP_LENGTH: packet_words <= s_word.data[12:2];
+        WORD_IP_LENGTH: {congested, packet_words} <= {s_word.data[17:16] == ECN_MARKED, s_word.data[12:2]};
         WORD_IP_SOURCE: source <= s_word.data;
         WORD_BTH: bth[95:64] <= s_word.data;
         WORD_BTH + 1: bth[63:32] <= s_word.data;
@@ -108,6 +121,7 @@ module sluice_responder
       mtu_words <= {5'(peer.mtu_mask) + 1'b1, 6'd0};
     end
     if (stage[1]) begin
+      if (!recent[qp]) held.nak_sent <= 1'b0;
       distance <= bth.psn - held.next_psn;
       sized <= closes ? words <= 12'(mtu_words) && (words != 0 || bth.pad == 0) : words == 12'(mtu_words) && bth.pad == 0;
     end
@@ -118,9 +132,9 @@ module sluice_responder
       else verdict <= opens && !posted[qp] ? NOT_READY : ACCEPT;
     end
 
-    if (m_ready) m_valid <= 1'b0;
+    {m_valid, m_repeated, m_marked} <= {1'b0, verdict == DUPLICATE, stage[3] && verdict != FOREIGN && congested};
     if (stage[3]) begin
-      m_response <= '{psn: held.next_psn, syndrome: {CLASS_ACK, NO_CREDITS}, msn: next.messages + FIRST_MSN};
+      m_response <= '{notification: 1'b0, psn: held.next_psn, syndrome: {CLASS_ACK, NO_CREDITS}, msn: next.messages + FIRST_MSN};
       case (verdict)
         ACCEPT: m_valid <= bth.ack_request;
         DUPLICATE: {m_valid, m_response.psn} <= {1'b1, held.next_psn - 1'b1};
@@ -149,13 +163,13 @@ module sluice_responder
     counts <= !stage[3] ? '0 : '{
         rx_sends: verdict == ACCEPT && closes, rx_duplicates: verdict == DUPLICATE, rx_out_of_order: verdict == EARLY,
         rx_drop_qp: verdict == FOREIGN, tx_naks: verdict == INVALID || (verdict == EARLY && !held.nak_sent),
-        tx_rnr_naks: verdict == NOT_READY
+        tx_rnr_naks: verdict == NOT_READY, rx_marked: verdict != FOREIGN && congested
     };
-    if (rst) {stage, m_valid, delivering} <= '0;
+    if (rst) {stage, delivering} <= '0;
   end
 
   logic unused;
   assign unused = ^{s_word.last, s_word.vlan, bth.solicited, bth.migrated, bth.version, bth.partition, bth.congestion, bth.reserved,
-                    open_path.mac, open_path.tos, open_path.peer_qpn, open_path.ack_timeout, open_path.retries,
+                    open_path.mac, open_path.dscp, open_path.peer_qpn, open_path.ack_timeout, open_path.retries,
                     open_path.rnr_retries};
 endmodule

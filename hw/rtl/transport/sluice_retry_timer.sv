@@ -17,6 +17,7 @@ module sluice_retry_timer
     input  logic            rst,
     input  logic            tick,
     input  logic            paused,
+    input  logic [QPS-1:0]  throttled,     // by its rate, which may hold a replay back
     input  logic [QPS-1:0]  restart,
     input  logic [QPS-1:0]  sending,
     input  logic            asked,         // a packet that asks for an ACK has left
@@ -76,7 +77,7 @@ module sluice_retry_timer
   logic [7:0] ticks_so_far, round_ticks;
   logic [CW-1:0] latest_asked, held_asked, held_acked;
   timers_t stored, t, next;
-  logic alive, was_armed, was_asked, was_replay, saw_progress, saw_nak, must_rest, owed, endless, no_retry, no_rnr_retry;
+  logic alive, held_back, was_armed, was_asked, was_replay, saw_progress, saw_nak, must_rest, owed, endless, no_retry, no_rnr_retry;
   logic [4:0] held_timeout, held_code;
   ticks_t slow_limit;
   rounds_t fresh_limit;
@@ -144,6 +145,7 @@ module sluice_retry_timer
       {t, held_asked, held_acked, held_timeout, held_code} <= {stored, latest_asked, acked_count, ack_timeout, rnr_codes[qp]};
       {alive, was_armed, was_asked, was_replay} <= {sending[qp], armed[qp], newly_asked[qp], replayed[qp]};
       {saw_progress, saw_nak, must_rest} <= {progressed[qp], refused[qp], rnr_wait[qp]};
+      held_back <= throttled[qp] && !armed[qp] && !rnr_wait[qp];
       owed <= is_after(latest_asked, acked_count);
     end
     if (phase[1] && alive) begin
@@ -152,7 +154,7 @@ module sluice_retry_timer
       else if (!paused) t.age <= t.age + 1'b1;
       if (was_asked) t.quiet <= '0;
       if (t.resting ? saw_nak : !owed || saw_progress) t.slow_age <= '0;
-      else if (!paused) t.slow_age <= t.slow_age + ticks_t'(round_ticks);
+      else if (!paused && !held_back) t.slow_age <= t.slow_age + ticks_t'(round_ticks);
       if (!t.timed_age[17]) t.timed_age <= t.timed_age + 1'b1;
       if (saw_progress) {t.retries, t.rnr_retries} <= '0;
       timed_acked <= !is_after(t.timed_count, held_acked);

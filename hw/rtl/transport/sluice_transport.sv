@@ -1,5 +1,5 @@
-// The RC transport: the clients' arbiter, the requester, the responder, and each QP's route and
-// error state. The connection manager opens a QP and moves it from state to state; the first fault
+// The RC transport: the clients' arbiter, the requester and its rates, the responder, and each QP's
+// route and error state. The connection manager opens a QP and moves it from state to state; the first fault
 // stops it here, two cycles later. Latency and throughput are those of its parts.
 module sluice_transport
   import sluice_net_pkg::*;
@@ -7,18 +7,22 @@ module sluice_transport
   import sluice_native_pkg::*;
   import sluice_transport_pkg::*;
 #(
-    parameter  int          CLK_HZ    = 322_265_625,
-    parameter  int          DATA_W    = 512,
-    parameter  int          CLIENTS   = 5,
-    parameter  int          QPS       = 5,
-    parameter  int          PAGES     = 1024,
-    parameter  logic [23:0] FIRST_MSN = '0,
-    localparam int          QP_W      = QPS > 1 ? $clog2(QPS) : 1
+    parameter  int          CLK_HZ       = 322_265_625,
+    parameter  int          DATA_W       = 512,
+    parameter  int          CLIENTS      = 5,
+    parameter  int          QPS          = 5,
+    parameter  int          PAGES        = 1024,
+    parameter  int          RATE_CONTROL = 1,
+    parameter  logic [23:0] FIRST_MSN    = '0,
+    localparam int          QP_W         = QPS > 1 ? $clog2(QPS) : 1
 ) (
     input  logic                              clk,
     input  logic                              rst,
     input  logic                              tick,
-    input  logic                              paused,
+    input  blocked_t                          blocked,
+    input  dcqcn_t                            tuning,
+    input  mbps_t [QPS-1:0]                   paces,
+    input  logic [7:0]                        cnp_interval,
     // The connection manager.
     input  logic                              open,
     input  logic [QP_W-1:0]                   open_qp,
@@ -63,19 +67,25 @@ module sluice_transport
     // Instruments.
     output logic [QPS-1:0]                    room,
     output logic [QPS-1:0]                    rnr_wait,
+    output logic [QPS-1:0]                    throttled,
+    output rate_t [QPS-1:0]                   rates,
+    output logic                              rate_cut,
     output logic [$clog2(PAGES):0]            pages_in_use,
     output requester_counts_t                 requester_counts,
     output responder_counts_t                 responder_counts,
     output logic                              new_error,
     output error_t                            error
 );
-  logic [QPS-1:0] live, receiving, sending, fault, invalid, newly_failed, ack_heard, request_heard;
+  logic [QPS-1:0] live, receiving, sending, fault, invalid, newly_failed, ack_heard, request_heard, notified;
   status_e fault_status[QPS];
   logic [QP_W-1:0] request_qp, response_qp, chosen_qp, error_qp;
   logic chosen_valid, chosen_ready, chosen_payload_valid, chosen_payload_ready;
   work_request_t chosen;
   logic [DATA_W-1:0] chosen_payload;
   psn_t error_psn;
+  logic microsecond, answer_valid, answer_repeated, marked;
+  logic [QP_W-1:0] answer_qp;
+  response_t answer;
 
   assign heard = ack_heard | request_heard;
   assign newly_failed = (fault | invalid) & live;
@@ -100,7 +110,7 @@ module sluice_transport
 
   sluice_lookup #(.data_t(route_t), .DEPTH(QPS)) routes (
       .clk, .write(open), .write_index(open_qp),
-      .write_data({open_path.mac, open_path.ip, open_path.tos, open_path.own_qpn[13:0], open_path.peer_qpn}),
+      .write_data({open_path.mac, open_path.ip, open_path.dscp, open_path.own_qpn[13:0], open_path.peer_qpn}),
       .read_index(response_valid ? response_qp : request_qp), .read_data(route)
   );
 
@@ -115,12 +125,33 @@ module sluice_transport
       .s_valid(chosen_valid), .s_ready(chosen_ready), .s_qp(chosen_qp), .s_request(chosen),
       .s_payload_valid(chosen_payload_valid), .s_payload_ready(chosen_payload_ready), .s_payload(chosen_payload),
       .m_valid(request_valid), .m_ready(request_ready), .m_qp(request_qp), .m_request(request), .m_psn(request_psn),
-      .heard(ack_heard), .counts(requester_counts), .*
+      .paused(blocked.data), .heard(ack_heard), .counts(requester_counts), .*
   );
 
   sluice_responder #(.QPS(QPS), .FIRST_MSN(FIRST_MSN)) responder (
       .s_ready(narrow_ready), .s_valid(narrow_valid), .s_word(narrow_word),
-      .m_valid(response_valid), .m_ready(response_ready), .qp(response_qp), .m_response(response),
+      .qp(answer_qp), .m_valid(answer_valid), .m_repeated(answer_repeated), .m_response(answer), .m_marked(marked),
       .heard(request_heard), .fault(invalid), .counts(responder_counts), .*
   );
+
+  sluice_acknowledger #(.QPS(QPS)) acknowledger (
+      .data_blocked(blocked.data), .control_blocked(blocked.control), .restart(QPS'(open) << open_qp | {QPS{rst}}),
+      .s_qp(answer_qp), .s_valid(answer_valid), .s_repeated(answer_repeated), .s_response(answer), .s_marked(marked),
+      .m_valid(response_valid), .m_ready(response_ready), .m_qp(response_qp), .m_response(response), .*
+  );
+
+  sluice_metronome #(.CLK_HZ(CLK_HZ), .HZ(1_000_000)) microseconds (.clk, .rst, .beat(microsecond));
+
+  if (RATE_CONTROL != 0) begin : g_rates
+    sluice_rate_control #(.CLK_HZ(CLK_HZ), .QPS(QPS)) rate_control (
+        .packet(request_valid && request_ready), .packet_qp(request_qp), .payload_bytes(request.bytes), .cut(rate_cut), .*
+    );
+  end else begin : g_no_rates
+    logic unused;
+    assign unused = ^{tuning, paces, notified};
+    assign {throttled, rates, rate_cut} = '0;
+  end
+
+  logic unused;
+  assign unused = blocked.all;
 endmodule

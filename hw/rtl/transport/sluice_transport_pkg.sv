@@ -23,7 +23,7 @@ package sluice_transport_pkg;
   typedef struct packed {
     sluice_net_pkg::mac_t mac;
     sluice_net_pkg::ip_t ip;
-    logic [7:0] tos;
+    logic [5:0] dscp;
     sluice_roce_pkg::qpn_t peer_qpn;
     sluice_roce_pkg::qpn_t own_qpn;  // its low byte is the QP's index
     sluice_roce_pkg::psn_t first_psn;  // in both directions
@@ -32,6 +32,24 @@ package sluice_transport_pkg;
     logic [2:0] retries;
     logic [2:0] rnr_retries;
   } path_t;
+
+  typedef logic [16:0] mbps_t;
+  typedef logic [17:0] rate_t;  // in Mb/s too, with room to overshoot
+
+  // The settings of DCQCN, named after their registers.
+  typedef struct packed {
+    logic enable;
+    mbps_t line_rate;
+    mbps_t min_rate;
+    logic [9:0] gain;
+    logic [7:0] alpha_interval;
+    logic [7:0] cut_interval;
+    logic [15:0] timer;
+    logic [22:0] bytes;
+    logic [2:0] threshold;
+    logic [11:0] step;
+    logic [11:0] hyper_step;
+  } dcqcn_t;
 
   // What retiring a page needs to know.
   typedef struct packed {
@@ -44,11 +62,11 @@ package sluice_transport_pkg;
   // Pulses, named after their counters.
   typedef struct packed {
     logic rx_acks, rx_naks, rx_rnr_naks, rx_drop_ack_qp, rx_drop_ack_psn, rx_drop_ack_overflow;
-    logic tx_packets, tx_replays, timeouts;
+    logic tx_packets, tx_replays, timeouts, rx_cnps;
   } requester_counts_t;
 
   typedef struct packed {
-    logic rx_sends, rx_duplicates, rx_out_of_order, rx_drop_qp, tx_naks, tx_rnr_naks;
+    logic rx_sends, rx_duplicates, rx_out_of_order, rx_drop_qp, tx_naks, tx_rnr_naks, rx_marked;
   } responder_counts_t;
 
   // The latest transport error.

@@ -1,0 +1,67 @@
+// Keeps each QP's latest ACK or NAK, and its CNP, until it can leave. So the responder never waits for
+// the link, and ACKs merge while it is busy or paused. Three cycles of latency, and three a packet.
+module sluice_acknowledger
+  import sluice_roce_pkg::*;
+#(
+    parameter  int QPS  = 5,
+    localparam int QP_W = QPS > 1 ? $clog2(QPS) : 1
+) (
+    input  logic            clk,
+    input  logic            rst,
+    input  logic            microsecond,
+    input  logic [7:0]      cnp_interval,
+    input  logic            data_blocked,
+    input  logic            control_blocked,
+    input  logic [QPS-1:0]  restart,
+    input  logic [QP_W-1:0] s_qp,
+    input  logic            s_valid,
+    input  logic            s_repeated,  // with s_valid: it says nothing new, so one that waits stays
+    input  response_t       s_response,
+    input  logic            s_marked,    // a packet of s_qp met congestion
+    output logic            m_valid,
+    input  logic            m_ready,
+    output logic [QP_W-1:0] m_qp,
+    output response_t       m_response
+);
+  logic [QPS-1:0] answers, notices, eligible, taken, has_notified;
+  logic [QP_W-1:0] pick;
+  logic looking, notifying, write, notify, replaced;
+  response_t stored;
+  logic [15:0] now, notified_at, since;
+  logic [QP_W-1:0] marked_qp;
+  logic marked;
+
+  assign eligible = (data_blocked ? '0 : answers) | (control_blocked ? '0 : notices);
+  assign write = s_valid && !(s_repeated && answers[s_qp]);
+  assign notifying = notices[m_qp] && !control_blocked;
+  assign notify = marked && (!has_notified[marked_qp] || since > 16'(cnp_interval));
+  assign taken = QPS'(m_valid && m_ready) << m_qp;
+
+  sluice_round_robin #(.N(QPS)) turn (.requests(eligible), .previous(m_qp), .pick);
+
+  sluice_lookup #(.data_t(response_t), .DEPTH(QPS)) responses (
+      .clk, .write, .write_index(s_qp), .write_data(s_response), .read_index(m_qp), .read_data(stored)
+  );
+  sluice_lookup #(.data_t(logic [15:0]), .DEPTH(QPS)) times (
+      .clk, .write(notify), .write_index(marked_qp), .write_data(now), .read_index(s_qp), .read_data(notified_at)
+  );
+
+  always_ff @(posedge clk) begin
+    now <= now + 16'(microsecond);
+    {marked, marked_qp, since} <= {s_marked, s_qp, now - notified_at};
+    has_notified <= (has_notified | QPS'(notify) << marked_qp) & ~restart;
+    notices <= (notices & ~(m_response.notification ? taken : '0) | QPS'(notify) << marked_qp) & ~restart;
+    answers <= (answers & ~(m_response.notification || replaced ? '0 : taken) | QPS'(write) << s_qp) & ~restart;
+    replaced <= (replaced && !looking) || (write && s_qp == m_qp);
+
+    looking <= !looking && !m_valid && eligible != 0;
+    if (!looking && !m_valid) m_qp <= pick;
+    if (m_ready || (m_response.notification ? control_blocked : data_blocked)) m_valid <= 1'b0;
+    if (looking) begin
+      {m_valid, m_response} <= {eligible[m_qp], stored};
+      m_response.notification <= notifying;
+    end
+    if (restart[m_qp]) m_valid <= 1'b0;
+    if (rst) {now, looking, m_valid, m_qp} <= '0;
+  end
+endmodule
