@@ -32,6 +32,14 @@ func (p *peer) notify() int {
 
 func (b *bench) rate() int { return int(b.register("stream0.rate")) }
 
+// awaitRaise polls, because until may let 8 µs pass between two looks.
+func (b *bench) awaitRaise(from int) {
+	b.t.Helper()
+	for limit := b.Now() + soon; b.rate() <= from; b.run(time.Microsecond / 2) {
+		require.Less(b.t, b.Now(), limit, "the rate stays at %d", from)
+	}
+}
+
 // wireRate lets d pass, and returns what the peer's requests took of the wire, in Mb/s.
 func (p *peer) wireRate(d time.Duration) float64 {
 	p.forget()
@@ -107,7 +115,7 @@ func TestACNPCutsTheRateAndTheTimerRestoresIt(t *testing.T) {
 			}
 			was := rate
 			rate = (rate + target + 1) / 2
-			b.until("the rate rises", 2*timer*time.Microsecond, func() bool { return b.rate() != was })
+			b.awaitRaise(was)
 			require.InDelta(t, min(rate, line), b.rate(), float64(max(rate-line, 0)), "raise %d", raises)
 			if raises == 0 {
 				since = b.Now()
@@ -174,11 +182,11 @@ func TestBytesSentRaiseTheRateAndTheTimerHastensThat(t *testing.T) {
 		b.set(regs.DCQCNHyperStep, 100)
 		l := b.torrent(0, 4096)
 		b.run(roundTrip)
-		for range 4 { // raises come between these, so the target falls too
-			l.notify()
-			b.run(16 * time.Microsecond)
+		for range 3 { // raises come between these, so the target falls too
+			b.awaitRaise(l.notify())
 		}
-		cut := b.Now() - 19*time.Microsecond
+		cut := b.Now()
+		l.notify()
 		slope := func(from, to time.Duration) float64 {
 			b.run(cut + from*time.Microsecond - b.Now())
 			before := b.rate()
