@@ -2,7 +2,7 @@
 // One write-clock and three to four read-clock cycles of latency, one word a cycle.
 //
 // The reader owns the reset, and holds it until the writer has seen it. So s_clk may be stopped
-// at any time, even from power-up.
+// at any time, even from power-up. m_rst lasts 8 cycles or more.
 module sluice_async_fifo #(
     parameter type data_t = logic [7:0],
     parameter int  DEPTH  = 32
@@ -33,15 +33,20 @@ module sluice_async_fifo #(
 
   (* ram_style = "distributed" *) logic [$bits(data_t)-1:0] words[DEPTH];
   pointer_t written, written_gray, written_seen, taken, taken_gray, taken_seen, taken_binary;
-  logic reset_request, reset_seen, reader_rst, read;
+  logic reset_request, request_seen, request_was_seen, reset_seen, reader_rst, read;
   logic [1:0] reset_history;
 
-  sluice_sync request_sync (.clk(s_clk), .d(reset_request), .q(s_rst));
-  sluice_sync reply_sync (.clk(m_clk), .d(s_rst), .q(reset_seen));
+  sluice_sync request_sync (.clk(s_clk), .d(reset_request), .q(request_seen));
+  sluice_sync reply_sync (.clk(m_clk), .d(request_seen), .q(reset_seen));
   sluice_sync #(.WIDTH(AW + 1)) written_sync (.clk(m_clk), .d(written_gray), .q(written_seen));
   sluice_sync #(.WIDTH(AW + 1)) taken_sync (.clk(s_clk), .d(taken_gray), .q(taken_seen));
 
+  // While s_clk is slow, the reply to one reset can pass for the reply to the next. The extra cycle
+  // joins the two, and lets the reader's cleared pointer cross.
+  assign s_rst = request_seen || request_was_seen;
+
   always_ff @(posedge s_clk) begin
+    request_was_seen <= request_seen;
     if (s_valid) begin
       words[written[AW-1:0]] <= s_data;
       written <= written + 1'b1;
@@ -58,7 +63,7 @@ module sluice_async_fifo #(
     reset_request <= m_rst || (reset_request && !reset_seen);
     // The reader stays in reset until the writer's cleared pointer has surely crossed.
     reset_history <= {reset_history[0], reset_request || reset_seen};
-    reader_rst <= m_rst || reset_request || |reset_history;
+    reader_rst <= m_rst || reset_request || (reader_rst && |reset_history);
     if (m_ready) m_valid <= 1'b0;
     if (read) begin
       m_data <= words[taken[AW-1:0]];
