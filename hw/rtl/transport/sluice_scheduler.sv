@@ -94,7 +94,8 @@ module sluice_scheduler
         qp <= pick;
         if (eligible != 0) state <= LOOK;
       end
-      LOOK: begin
+      // A packet is counted a cycle before it is stored, and a QP that is pending for nothing can look just then.
+      LOOK: if (!packet_write || packet_page != page) begin
         state <= OFFER;
         {m_page, m_count, m_replay} <= {page, count + 1'b1, count != highest};
         {base_psn, held_ahead} <= {unacked_psn, ahead};
