@@ -27,7 +27,7 @@ func (b *bench) sample() *stats.Sample {
 	b.t.Helper()
 	board, err := driver.Open(b.t.Context(), b.Board())
 	require.NoError(b.t, err)
-	sample, err := stats.Source{Board: board}.Sample(b.t.Context())
+	sample, err := stats.Source{Board: board}.Sample(b.t.Context(), nil)
 	require.NoError(b.t, err)
 	return sample
 }
