@@ -144,7 +144,7 @@ func (b *Board) Get(ctx context.Context, name string) (uint64, error) {
 	return values[r.Name], err
 }
 
-// Set writes a setting by its name. It refuses a value that does not fit, or that fails [Write.Check].
+// Set writes a setting by its name. It refuses a value that does not fit, or that fails [Info.Check].
 func (b *Board) Set(ctx context.Context, name string, value uint64) error {
 	r, err := b.lookup(name)
 	switch {
@@ -156,7 +156,7 @@ func (b *Board) Set(ctx context.Context, name string, value uint64) error {
 		return invalid("%s takes 0 to %d, not %d", r.Name, uint64(1)<<r.Bits-1, value)
 	}
 	w := Write{r.Address, uint32(value)}
-	if err := w.Check(); err != nil {
+	if err := b.info.Check(w); err != nil {
 		return err
 	}
 	return b.Write(ctx, w)

@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -115,6 +116,7 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 		"not 127.0.0.1":          board.Set(ctx, "set_ip_address", 0x7f000001),
 		"not 255.0.255.0":        board.Set(ctx, "set_netmask", 0xff00ff00),
 		"16 or more":             board.Set(ctx, "liveness_ticks", 15),
+		"2 for global pause":     board.Set(ctx, "pause_request", 3),
 		"is a counter":           board.Set(ctx, "rx_frames", 1),
 		"multiple of 4":          board.Write(ctx, driver.Write{Address: regs.Scratch, Value: 1}, driver.Write{Address: 2}),
 		"unicast":                network("224.0.0.5/24", "", 0),
@@ -130,10 +132,27 @@ func TestBadArgumentsWriteNothing(t *testing.T) {
 	assert.True(t, slices.Equal(before, after))
 }
 
+func TestRatesNeedRateControl(t *testing.T) {
+	with, without := driver.Info{RateControl: true}, driver.Info{}
+	for _, r := range regs.All(8) {
+		if r.Kind != regs.Setting {
+			continue
+		}
+		one := driver.Write{Address: r.Address, Value: 1}
+		needs := strings.HasPrefix(r.Name, "dcqcn") || strings.HasSuffix(r.Name, ".pace") || r.Name == "line_rate"
+		assert.Equal(t, needs, errors.Is(without.Check(one), driver.ErrNoFeature), r.Name)
+		assert.Equal(t, one.Check(), with.Check(one), r.Name)
+	}
+	assert.NoError(t, without.Check(driver.Write{Address: regs.DCQCN}))
+	assert.NoError(t, without.Check(driver.Write{Address: regs.StreamPace}))
+	assert.ErrorIs(t, with.Check(driver.Write{Address: regs.LineRate}), driver.ErrInvalid)
+}
+
 func TestCheckPassesResetValuesAndLimits(t *testing.T) {
 	for address, values := range map[uint16][]uint32{
 		regs.SetVLAN: {0, 0x1000, 0x1ffe}, regs.SetIPAddress: {0, 0xc6120002, 0xa9fe0001},
 		regs.SetNetmask: {0, 0xfffe0000, 0xffffffff}, regs.LivenessTicks: {16},
+		regs.PauseRequest: {0, 2}, regs.LineRate: {1}, regs.DCQCNStep: {1}, regs.DCQCNHyperStep: {1},
 	} {
 		for _, value := range values {
 			assert.NoError(t, driver.Write{Address: address, Value: value}.Check())

@@ -32,6 +32,7 @@ type Info struct {
 
 	Control                int // the UDP protocol is 0: left out, 1: read-only, 2: whole
 	Capture, UserRegisters bool
+	RateControl            bool // pacing and DCQCN
 }
 
 // Network is a board's place on the network.
@@ -70,6 +71,7 @@ func infoFrom(v map[string]uint64) (Info, error) {
 		BufferBytes: int(v["buffer_bytes"]), SensorFIFOBytes: int(v["sensor_fifo_bytes"]),
 		Loans: int(v["loans"]), BasePort: int(v["base_port"]),
 		Control: int(v["features"] & 3), Capture: v["features"]&4 != 0, UserRegisters: v["features"]&8 != 0,
+		RateControl: v["features"]&16 != 0,
 	}, nil
 }
 

@@ -1,6 +1,7 @@
 package driver
 
 import (
+	"fmt"
 	"math/bits"
 	"net/netip"
 
@@ -30,15 +31,51 @@ var settingChecks = map[uint16]func(value uint32) error{
 		}
 		return nil
 	},
+	regs.PauseRequest: func(value uint32) error {
+		if value > 2 {
+			return invalid("pause_request takes 0 for none, 1 for PFC or 2 for global pause, not %d", value)
+		}
+		return nil
+	},
+	regs.LineRate:       someRate("line_rate", "DCQCN would have no rate to cut"),
+	regs.DCQCNStep:      someRate("dcqcn_step", "a rate might never recover"),
+	regs.DCQCNHyperStep: someRate("dcqcn_hyper_step", "a rate might never recover"),
 }
 
-// Check refuses a value that fits its setting but cannot work, such as VLAN 4095. [Board.Set] calls
-// it, and [Board.Write] does not.
+func someRate(name, otherwise string) func(uint32) error {
+	return func(value uint32) error {
+		if value == 0 {
+			return invalid("%s takes 1 Mb/s or more: with 0, %s", name, otherwise)
+		}
+		return nil
+	}
+}
+
+// Check refuses a value that fits its setting but cannot work, such as VLAN 4095. [Board.Write] does
+// not call it.
 func (w Write) Check() error {
 	if check, ok := settingChecks[w.Address]; ok {
 		return check(w.Value)
 	}
 	return nil
+}
+
+// Check is [Write.Check], and also refuses a setting that this board was built to ignore. [Board.Set] calls it.
+func (i Info) Check(w Write) error {
+	if !i.RateControl && w.needsRateControl() {
+		return fmt.Errorf("%w: pacing and DCQCN need RATE_CONTROL=1", ErrNoFeature)
+	}
+	return w.Check()
+}
+
+// needsRateControl is false for turning either off, which such a board has done already.
+func (w Write) needsRateControl() bool {
+	for n := range maxStreams {
+		if w.Address == regs.Stream(n, regs.StreamPace) {
+			return w.Value != 0
+		}
+	}
+	return w.Address == regs.DCQCN && w.Value != 0 || regs.LineRate <= w.Address && w.Address <= regs.DCQCNHyperStep
 }
 
 func checkVLAN(id uint16) error {

@@ -12,7 +12,7 @@ import (
 )
 
 func FuzzArguments(f *testing.F) {
-	for _, text := range []string{"198.18.0.2/15", "198.18.0.1, 10.1.0.0/16", "0x1000", "010", "0_10", "4MiB", "0.0.0.0:9100", "[::1]:80", "none"} {
+	for _, text := range []string{"198.18.0.2/15", "198.18.0.1, 10.1.0.0/16", "0x1000", "010", "0_10", "4MiB", "0.0.0.0:9100", "[::1]:80", "none", "2.5Gb/s", "300us", "5/1024"} {
 		f.Add(text)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
@@ -32,6 +32,14 @@ func FuzzArguments(f *testing.F) {
 		vlan, _ := regs.Lookup("set_vlan")
 		if value, err := parseValue(vlan, text); err == nil {
 			require.Less(t, value, uint64(1)<<vlan.Bits)
+		}
+		for _, k := range append(knobs[:], paceKnob) {
+			most := uint64(1)<<k.register().Bits - 1
+			if value, err := k.unit.parse(text, most); err == nil {
+				require.LessOrEqual(t, value, most, k.name)
+				again, err := k.unit.parse(k.unit.words(value), most)
+				require.Equal(t, []any{value, nil}, []any{again, err}, "what is printed can be typed back in")
+			}
 		}
 		if address, err := parseListen(text); err == nil {
 			host, _, err := net.SplitHostPort(address)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"math/bits"
 	"net/netip"
+	"slices"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -13,6 +14,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/stats"
 	"github.com/sluice-rdma/sluice/internal/text"
+	"github.com/sluice-rdma/sluice/internal/units"
 )
 
 const (
@@ -42,6 +44,7 @@ type boardInfo struct {
 	Control         string `json:"control"`
 	Capture         bool   `json:"capture"`
 	UserRegisters   bool   `json:"user_registers"`
+	RateControl     bool   `json:"rate_control"`
 }
 
 func newBoardInfo(i driver.Info, n driver.Network) boardInfo {
@@ -49,9 +52,17 @@ func newBoardInfo(i driver.Info, n driver.Network) boardInfo {
 		Serial: serial(i.Serial), MAC: i.MAC.String(), Address: n.Address, Gateway: n.Gateway, VLAN: n.VLAN,
 		Version: fmt.Sprintf("%d.%d", i.Major, i.Minor), BuildID: i.BuildID, ClockHz: i.ClockHz, DataBits: i.DataBits,
 		Streams: i.Streams, UserQPs: i.UserQPs, BufferBytes: i.BufferBytes, SensorFIFOBytes: i.SensorFIFOBytes,
-		Loans: i.Loans, BasePort: i.BasePort, Capture: i.Capture, UserRegisters: i.UserRegisters,
+		Loans: i.Loans, BasePort: i.BasePort, Capture: i.Capture, UserRegisters: i.UserRegisters, RateControl: i.RateControl,
 		Control: [...]string{"none", "read-only", "read-write", "unknown"}[i.Control],
 	}
+}
+
+// knobs lists those that the board obeys.
+func (b boardInfo) knobs() []knob {
+	if b.RateControl {
+		return knobs[:]
+	}
+	return knobs[:slices.IndexFunc(knobs[:], func(k knob) bool { return k.name == "dcqcn" })]
 }
 
 type fullInfo struct {
@@ -60,6 +71,7 @@ type fullInfo struct {
 	LinkUp  bool             `json:"link_up"`
 	DSCP    *uint64          `json:"dscp"` // nil is what each host asks for
 	PCP     uint64           `json:"pcp"`
+	Traffic map[string]any   `json:"traffic"`
 	Allow   []netip.Prefix   `json:"allow"`
 	Streams []streamSettings `json:"stream_settings"`
 }
@@ -68,6 +80,7 @@ type streamSettings struct {
 	Owner      netip.Addr `json:"owner"`
 	Pattern    bool       `json:"pattern"`
 	FrameBytes uint64     `json:"frame_bytes"`
+	Pace       units.Mbps `json:"pace_mbps"`
 }
 
 func infoCommand() *cobra.Command {
@@ -88,7 +101,7 @@ func infoCommand() *cobra.Command {
 			return err
 		}
 		info := newFullInfo(newBoardInfo(board.Info(), network), values)
-		return report(info, describeInfo(info), t.asJSON)
+		return report(info, describeInfo(info, values), t.asJSON)
 	})
 	return cmd
 }
@@ -96,7 +109,11 @@ func infoCommand() *cobra.Command {
 func newFullInfo(board boardInfo, v map[string]uint64) fullInfo {
 	info := fullInfo{
 		boardInfo: board, Uptime: stats.Uptime(v["uptime"]), LinkUp: v["link_up"] != 0, PCP: v["pcp"],
-		Allow: []netip.Prefix{}, Streams: []streamSettings{},
+		Traffic: map[string]any{}, Allow: []netip.Prefix{}, Streams: []streamSettings{},
+	}
+	for _, k := range board.knobs() {
+		field, value := k.unit.field(k.name, v[k.name])
+		info.Traffic[field] = value
 	}
 	if v["set_dscp"]&dscpEnable != 0 {
 		info.DSCP = new(v["set_dscp"] &^ dscpEnable)
@@ -109,6 +126,9 @@ func newFullInfo(board boardInfo, v map[string]uint64) fullInfo {
 	for n := range board.Streams {
 		own := func(name string) uint64 { return v[fmt.Sprintf("stream%d.%s", n, name)] }
 		s := streamSettings{Pattern: own("pattern") != 0, FrameBytes: own("frame_bytes")}
+		if board.RateControl {
+			s.Pace = units.Mbps(own("pace"))
+		}
 		if own("connected") != 0 {
 			s.Owner = regs.Addr(own("owner"))
 		}
@@ -117,7 +137,7 @@ func newFullInfo(board boardInfo, v map[string]uint64) fullInfo {
 	return info
 }
 
-func describeInfo(i fullInfo) string {
+func describeInfo(i fullInfo, values map[string]uint64) string {
 	dscp := "as each host asks"
 	if i.DSCP != nil {
 		dscp = fmt.Sprint(*i.DSCP)
@@ -135,13 +155,19 @@ func describeInfo(i fullInfo) string {
 		{"allow-list", listOr(i.Allow, "anyone")},
 		{"core", fmt.Sprintf("%d bits at %g MHz; user QPs: %d; base port %d", i.DataBits, float64(i.ClockHz)/1e6, i.UserQPs, i.BasePort)},
 		{"memory", fmt.Sprintf("send buffer of %d bytes; for each stream, a FIFO of %d bytes and %d loans", i.BufferBytes, i.SensorFIFOBytes, i.Loans)},
-		{"features", "control " + i.Control + either(i.Capture, ", capture", "") + either(i.UserRegisters, ", user registers", "")},
+		{"features", "control " + i.Control + either(i.Capture, ", capture", "") + either(i.UserRegisters, ", user registers", "") +
+			either(i.RateControl, ", rate control", "")},
 	}
 	for n, s := range i.Streams {
-		rows = append(rows, []string{fmt.Sprint("stream ", n), fmt.Sprintf("%s, frames of %d bytes, %s",
-			either(s.Pattern, "test pattern", "sensor"), s.FrameBytes, either(s.Owner.IsValid(), "owned by "+s.Owner.String(), "no host"))})
+		rows = append(rows, []string{fmt.Sprint("stream ", n), fmt.Sprintf("%s, frames of %d bytes, %s%s",
+			either(s.Pattern, "test pattern", "sensor"), s.FrameBytes, either(s.Pace != 0, "paced to "+s.Pace.String()+", ", ""),
+			either(s.Owner.IsValid(), "owned by "+s.Owner.String(), "no host"))})
 	}
-	return text.Table(rows)
+	var traffic [][]string
+	for _, k := range i.knobs() {
+		traffic = append(traffic, []string{k.flag(), k.unit.words(values[k.name])})
+	}
+	return text.Table(rows) + "\n" + text.Table(traffic)
 }
 
 func either(condition bool, yes, no string) string {

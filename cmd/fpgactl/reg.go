@@ -133,6 +133,9 @@ func regWriteCommand() *cobra.Command {
 		if err := checkPresent(wanted, board.Info()); err != nil {
 			return err
 		}
+		if err := checkWrites(writes, board.Info()); err != nil {
+			return err
+		}
 		err := board.Write(ctx, writes...)
 		if failed, ok := errors.AsType[*driver.AccessError](err); ok && failed.Index > 0 {
 			return fmt.Errorf("%w (writes done before it: %d)", err, failed.Index)
@@ -192,6 +195,15 @@ func checkPresent(wanted []regs.Register, board driver.Info) error {
 		}
 		if r.Address >= 0x8000 && !board.UserRegisters {
 			return fmt.Errorf("there is no %s: the user's window needs a core with USER_REGISTERS=1", r.Name)
+		}
+	}
+	return nil
+}
+
+func checkWrites(writes []driver.Write, board driver.Info) error {
+	for _, w := range writes {
+		if err := board.Check(w); err != nil {
+			return err
 		}
 	}
 	return nil

@@ -25,7 +25,8 @@ type change struct {
 	ip, gateway                         *netip.Addr
 	prefixLength                        *int
 	vlan, dscp, pcp, pattern, frameSize *uint32 // as in their registers
-	stream                              *uint32
+	pace, stream                        *uint32
+	knobs                               [len(knobs)]*uint32
 	allow                               *[]netip.Prefix
 	clearMarks, lockOut                 bool
 }
@@ -33,22 +34,27 @@ type change struct {
 func setCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "set ADDR",
-		Short: "Change a board's address, VLAN, DSCP, test pattern or allow-list, until its next reset",
+		Short: "Change a board's address, traffic classes, rates, test pattern or allow-list, until its next reset",
 		Example: "  fpgactl set --serial 0x2a --ip 198.18.0.2/15 --vlan none\n" +
-			"  fpgactl set 198.18.0.2 --pattern on --frame-size 4MiB --stream 0",
+			"  fpgactl set 198.18.0.2 --pattern on --frame-size 4MiB --stream 0\n" +
+			"  fpgactl set 198.18.0.2 --pcp 3 --dscp 26 --pace 10Gb/s --dcqcn-timer 300us",
 	}
 	t, c, flags := newTarget(cmd).bySerial().writes(), new(change), cmd.Flags()
 	flags.Func("ip", "the new `address`, with a prefix length unless that stays", c.parseIP)
 	flags.Func("gateway", "the gateway's `address`, or none", c.parseGateway)
 	flags.Func("vlan", "the VLAN `id`, from 1 to 4094, or none", ranged(&c.vlan, maxVLAN, vlanEnable, map[string]uint32{"none": vlanEnable}))
-	flags.Func("pcp", "the VLAN `priority`, and the pause bit that the board obeys, from 0 to 7", ranged(&c.pcp, 7, 0, nil))
-	flags.Func("dscp", "the DSCP `value`, from 0 to 63, or host for what each host asks", ranged(&c.dscp, 63, dscpEnable, map[string]uint32{"host": 0}))
-	flags.Func("pattern", "`on` sends the test pattern in place of the sensor's data, and off ends that", c.parsePattern)
+	flags.Func("pcp", "the `priority` of data, which is its VLAN PCP and the pause bit that it obeys, from 0 to 7", ranged(&c.pcp, 7, 0, nil))
+	flags.Func("dscp", "the DSCP `value` of data, from 0 to 63, or host for what each host asks", ranged(&c.dscp, 63, dscpEnable, map[string]uint32{"host": 0}))
+	patternKnob.addFlag(flags, &c.pattern)
+	paceKnob.addFlag(flags, &c.pace)
 	flags.Func("frame-size", "the `size` that hosts are told to expect, and the pattern's, such as 4MiB", c.parseFrameSize)
-	flags.Func("stream", "apply --pattern and --frame-size to stream `n` alone", ranged(&c.stream, maxStreams-1, 0, nil))
+	flags.Func("stream", "apply --pattern, --frame-size and --pace to stream `n` alone", ranged(&c.stream, maxStreams-1, 0, nil))
 	flags.Func("allow", "who may connect and write: a `list` of up to 4 addresses or subnets, or anyone", c.parseAllow)
 	flags.BoolVar(&c.lockOut, "lock-out", false, "accept an allow-list that leaves this host out")
 	flags.BoolVar(&c.clearMarks, "clear-marks", false, "clear the high-water marks and the first error")
+	for i, k := range knobs {
+		k.addFlag(flags, &c.knobs[i])
+	}
 
 	cmd.PreRunE = func(cmd *cobra.Command, args []string) error { return cmp.Or(t.takeOnly(cmd, args), c.check()) }
 	cmd.RunE = t.onPath(func(ctx context.Context, path *reach.Path) error {
@@ -64,7 +70,11 @@ func setCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		p, err := c.plan(board.Info(), now)
+		values, err := board.Registers(ctx)
+		if err != nil {
+			return err
+		}
+		p, err := c.plan(board.Info(), now, values)
 		if err != nil {
 			return err
 		}
@@ -114,15 +124,6 @@ func (c *change) parseGateway(s string) (err error) {
 	return nil
 }
 
-func (c *change) parsePattern(s string) error {
-	i := slices.Index([]string{"off", "on", "false", "true", "0", "1"}, strings.ToLower(s))
-	if i < 0 {
-		return errors.New("it must be on or off")
-	}
-	c.pattern = new(uint32(i % 2))
-	return nil
-}
-
 func (c *change) parseFrameSize(s string) error {
 	var size units.Size
 	if err := size.Set(s); err != nil {
@@ -161,12 +162,12 @@ func (c *change) parseAllow(s string) error {
 // check refuses what is wrong on any board.
 func (c *change) check() error {
 	switch {
-	case c.stream != nil && c.pattern == nil && c.frameSize == nil:
-		return errors.New("--stream needs --pattern or --frame-size")
+	case c.stream != nil && !c.touchesStreams():
+		return errors.New("--stream needs --pattern, --frame-size or --pace")
 	case c.lockOut && c.allow == nil:
 		return errors.New("--lock-out needs --allow")
 	case *c == change{}:
-		return errors.New("give something to set, such as --ip, --vlan, --dscp, --pattern or --allow")
+		return errors.New("give something to set, such as --ip, --vlan, --dscp, --pace, --pattern or --allow")
 	case c.prefixLength != nil:
 		_, err := c.network(driver.Network{}).Writes()
 		return err
@@ -177,6 +178,8 @@ func (c *change) check() error {
 	}
 	return nil
 }
+
+func (c *change) touchesStreams() bool { return cmp.Or(c.pattern, c.frameSize, c.pace) != nil }
 
 func (c *change) checkLockOut(path *reach.Path) error {
 	if c.allow == nil || len(*c.allow) == 0 || c.lockOut {
@@ -220,78 +223,4 @@ func (c *change) network(n driver.Network) driver.Network {
 		n.Gateway = netip.Addr{}
 	}
 	return driver.Network{Address: n.Address, Gateway: n.Gateway}
-}
-
-// plan is the writes of a change, which fit one request, and what to say once they are done.
-type plan struct {
-	writes []driver.Write
-	result map[string]any
-	rows   [][]string
-}
-
-func (p *plan) add(name string, value any, words string, writes ...driver.Write) {
-	p.result[name] = value
-	p.rows, p.writes = append(p.rows, []string{name, words}), append(p.writes, writes...)
-}
-
-func setting(address uint16, value uint32) driver.Write {
-	return driver.Write{Address: address, Value: value}
-}
-
-func (c *change) plan(board driver.Info, now driver.Network) (*plan, error) {
-	p := &plan{result: map[string]any{}}
-	p.add("serial", serial(board.Serial), serial(board.Serial).String())
-	if c.stream != nil && int(*c.stream) >= board.Streams || board.Streams == 0 && cmp.Or(c.pattern, c.frameSize) != nil {
-		return nil, fmt.Errorf("there is no such stream: the board has %d, numbered from 0", board.Streams)
-	}
-	for n := range board.Streams {
-		name, chosen := fmt.Sprintf("stream%d.", n), c.stream == nil || int(*c.stream) == n
-		if chosen && c.frameSize != nil {
-			p.add(name+"frame_bytes", *c.frameSize, fmt.Sprint(*c.frameSize), setting(regs.Stream(n, regs.StreamFrameBytes), *c.frameSize))
-		}
-		if chosen && c.pattern != nil {
-			on := *c.pattern != 0
-			p.add(name+"pattern", on, either(on, "on", "off"), setting(regs.Stream(n, regs.StreamPattern), *c.pattern))
-		}
-	}
-	if c.clearMarks {
-		p.add("marks", "cleared", "cleared", setting(regs.ClearMarks, 1), setting(regs.ClearMarks, 0))
-	}
-	if c.dscp != nil && *c.dscp == 0 {
-		p.add("dscp", nil, "as each host asks", setting(regs.SetDscp, 0))
-	} else if c.dscp != nil {
-		p.add("dscp", *c.dscp&^dscpEnable, fmt.Sprint(*c.dscp&^dscpEnable), setting(regs.SetDscp, *c.dscp))
-	}
-	if c.pcp != nil {
-		p.add("pcp", *c.pcp, fmt.Sprint(*c.pcp), setting(regs.PCP, *c.pcp))
-	}
-	if c.allow != nil {
-		p.add("allow", *c.allow, listOr(*c.allow, "anyone"), allowWrites(*c.allow)...)
-	}
-	if c.ip != nil || c.gateway != nil {
-		n := c.network(now)
-		writes, err := n.Writes()
-		if err != nil {
-			return nil, misuse{err}
-		}
-		p.add("address", n.Address, n.Address.String(), slices.DeleteFunc(writes, func(w driver.Write) bool { return w.Address == regs.SetVLAN })...)
-		p.add("gateway", n.Gateway, either(n.Gateway.IsValid(), n.Gateway.String(), "none"))
-	}
-	if c.vlan != nil {
-		id := uint16(*c.vlan &^ vlanEnable)
-		p.add("vlan", id, vlanName(id), setting(regs.SetVLAN, *c.vlan))
-	}
-	return p, nil
-}
-
-func allowWrites(subnets []netip.Prefix) (writes []driver.Write) {
-	const entrySize = regs.Allow1Address - regs.Allow0Address
-	for i := range uint16(allowEntries) {
-		var address, mask uint32
-		if int(i) < len(subnets) {
-			address, mask = regs.Word(subnets[i].Addr()), ^uint32(0)<<(32-subnets[i].Bits())
-		}
-		writes = append(writes, setting(regs.Allow0Address+entrySize*i, address), setting(regs.Allow0Mask+entrySize*i, mask))
-	}
-	return writes
 }

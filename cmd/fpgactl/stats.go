@@ -114,7 +114,7 @@ func (o *statsOptions) show(ctx context.Context, source stats.Source) error {
 	ticker := time.NewTicker(o.interval)
 	defer ticker.Stop()
 	for earlier := (*stats.Sample)(nil); ; {
-		switch sample, err := source.Sample(ctx); {
+		switch sample, err := source.Sample(ctx, earlier); {
 		case o.watch && ctx.Err() != nil:
 			return nil
 		case o.watch && errors.Is(err, driver.ErrNoAnswer):

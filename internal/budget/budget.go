@@ -259,7 +259,7 @@ func (p *planner) advise() {
 		p.note("DATA_W x CLK_HZ must be more than the peak of %v, or the core cannot fill its FIFO that fast.", p.Peak)
 	}
 	if p.Peak > p.share && p.Boards > 1 && !p.boardLimited() {
-		p.note("Boards that read out together exceed the host's port. The switch must pause them, with PFC, or it will drop packets.")
+		p.note("Boards that read out together exceed the host's port. The switch must slow them, with ECN or PFC, or it will drop packets.")
 	}
 	if p.Load > 0.95 {
 		p.note("Little is left for resending: each lost packet costs about a round trip of the link.")

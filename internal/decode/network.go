@@ -2,6 +2,7 @@ package decode
 
 import (
 	"encoding/binary"
+	"fmt"
 	"net/netip"
 
 	"github.com/gopacket/gopacket/layers"
@@ -96,17 +97,24 @@ func (d *decoder) arp(b []byte) {
 func (d *decoder) pause(b []byte) {
 	switch {
 	case len(b) >= 4 && be.Uint16(b) == 0x0001:
-		d.say("pause for %d quanta", be.Uint16(b[2:]))
+		d.say("pause of all priorities %s", pauseTime(b[2:]))
 	case len(b) >= 20 && be.Uint16(b) == 0x0101:
-		d.say("priority pause")
+		d.say("PFC pause")
 		for priority := range 8 {
 			if b[3]>>priority&1 != 0 {
-				d.say(", priority %d for %d quanta", priority, be.Uint16(b[4+2*priority:]))
+				d.say(", priority %d %s", priority, pauseTime(b[4+2*priority:]))
 			}
 		}
 	default:
 		d.say("MAC control")
 	}
+}
+
+func pauseTime(b []byte) string {
+	if quanta := be.Uint16(b); quanta != 0 {
+		return fmt.Sprintf("for %d quanta", quanta)
+	}
+	return "ends"
 }
 
 // datagram is an IP packet, or a RoCE v1 packet from its GRH on.

@@ -39,6 +39,8 @@ func examples(t testing.TB) []example {
 	record := wire.Record{Slot: 3, Sequence: 41, Size: 64, Flags: wire.FlagOverflow, Width: 8, Height: 8, Stride: 8, Format: 0x01080001}
 	nak := route.Packet(roce.Acknowledge, 0x11, 7)
 	nak.AETH = roce.AETH{Syndrome: roce.NAKSequence, MSN: 2}
+	marked := route.Packet(roce.SendOnly, 0x11, 7)
+	marked.TrafficClass = ecnMark
 	control := func(operation, status byte, done uint16, words ...uint32) []byte {
 		b := le.AppendUint32(append([]byte("SLCC"), 1, operation, status, 0), 0x99)
 		b = le.AppendUint64(le.AppendUint16(le.AppendUint16(b, 6), done), 0xabc)
@@ -74,6 +76,11 @@ func examples(t testing.TB) []example {
 		{overIP(t, layers.IPProtocolICMPv4, &layers.ICMPv4{TypeCode: 3<<8 | 4, Seq: 1500}), "next hop's MTU of 1500"},
 		{ether("\x81\x00\x00\x64\x08\x06\x00\x01\x08\x00\x06\x04\x00\x01......\x0a\x00\x00\x01......\x0a\x00\x00\x02"), "ARP: who has 10.0.0.2? Tell 10.0.0.1 [VLAN 100]"},
 		{ether("\x88\x08\x01\x01\x00\x08......\xff\xff........"), "priority 3 for 65535 quanta"},
+		{ether("\x88\x08\x01\x01\x00\x41\x00\x00..........\x00\x09.."), "PFC pause, priority 0 ends, priority 6 for 9 quanta"},
+		{ether("\x88\x08\x00\x01\x01\x00"), "pause of all priorities for 256 quanta"},
+		{ether("\x88\x08\x00\x01\x00\x00"), "pause of all priorities ends"},
+		{packet(roce.CNP, 0, make([]byte, 16)), "CNP, QP 0x11, PSN 0: congestion, slow down"},
+		{marked.Append(nil), "[congestion mark]"},
 		{ether("\x89\x15\x60\x00\x00\x00\x00\x14\x1b" + strings.Repeat("\x00", 33) + "\x11" + strings.Repeat("\x00", 19)), "WRONG VERSION: this is RoCE v1"},
 	}
 }

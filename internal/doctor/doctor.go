@@ -15,6 +15,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
 	"github.com/sluice-rdma/sluice/internal/reach"
+	"github.com/sluice-rdma/sluice/internal/units"
 )
 
 // Nominal limits of the waits. Traffic ends at longestTraffic from the start, which leaves time to finish within 10 s.
@@ -75,15 +76,16 @@ type exam struct {
 	crcErrors     uint64 // the host's, at the start
 	device        string // the RDMA device, if any
 	provider      verbs.Provider
-	payload       int  // the most that the path carries
-	sensorMayWait bool // for a host, before it gives any data
+	payload       int                  // the most that the path carries
+	sensorMayWait bool                 // for a host, before it gives any data
+	rates         map[int][]units.Mbps // samples under load, by stream
 	captures      []attachment
 }
 
 // Examine walks every step that it can. It gives the board path.Timeout to answer, even on a link
 // whose clock would lengthen that. Its error is the context's, the link's or the bundle's.
 func Examine(ctx context.Context, path reach.Path, o Options) (*Report, error) {
-	e := &exam{Options: o, Address: path.Board, Clock: path.Clock(), path: &path, began: path.Clock().Now()}
+	e := &exam{Options: o, Address: path.Board, Clock: path.Clock(), path: &path, began: path.Clock().Now(), rates: map[int][]units.Mbps{}}
 	e.report = Report{Address: e.Address.String(), Stream: o.Stream, Steps: make([]Step, len(stepNames))}
 	path.Timeout = e.unslowed(cmp.Or(path.Timeout, time.Second))
 	defer func() {
@@ -98,6 +100,7 @@ func Examine(ctx context.Context, path reach.Path, o Options) (*Report, error) {
 		e.explainSilence(ctx)
 	} else {
 		e.examineBoard(ctx)
+		e.checkPace()
 	}
 	if ctx.Err() != nil {
 		return nil, context.Cause(ctx)

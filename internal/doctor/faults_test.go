@@ -113,9 +113,37 @@ var faults = []struct {
 		})
 	}},
 	{"no such GPU", stepGPU, "no-gpu", "", func(c *clinic) { c.options.GPU = new(99) }},
-	{"heavy loss", stepLoad, "loss", "NAKs", func(c *clinic) {
+	{"heavy loss", stepLoad, "unmarked-loss", "NAKs", func(c *clinic) {
 		c.Link().SetFaults(cosim.FromBoard, cosim.Faults{Loss: 0.1})
 		c.Link().SetFaults(cosim.ToBoard, cosim.Faults{Loss: 0.1})
+	}},
+	{"heavy loss to Soft-RoCE", stepLoad, "loss", "Soft-RoCE sends no CNPs", func(c *clinic) {
+		c.host.write("sys/class/infiniband/mlx5_0/parent", "eth0")
+		c.Link().SetFaults(cosim.FromBoard, cosim.Faults{Loss: 0.1})
+	}},
+	{"constant pause", stepLoad, "constant-pause", "on priority 3, was paused 100% of the time, and still is; control, on priority 6", func(c *clinic) {
+		c.write(regs.PCP, 3)
+		c.pins.SetPause(1 << 3)
+	}},
+	{"constant pause of a running stream", stepLoad, "constant-pause", "paused 100%", func(c *clinic) {
+		c.consume(c.owner(host.Config{Slots: 200}))
+		c.pins.SetPause(1 << 0)
+	}},
+	{"a pause that begins as doctor connects", stepLoad, "constant-pause", "and still is", func(c *clinic) {
+		c.Link().SetFilter(func(p *cosim.Packet) {
+			var packet roce.Packet
+			if packet.Parse(p.Data) == nil && packet.Opcode == roce.SendOnly {
+				c.pins.SetPause(1 << 0)
+			}
+		})
+	}},
+	{"heavy pause, and MTU probes that do not arrive", stepLoad, "paused", "on priority 0", func(c *clinic) {
+		var bits uint16
+		c.drop(func(p *cosim.Packet) bool { return len(p.Data) > 2200 })
+		c.every(5*time.Microsecond, func() {
+			bits ^= 1 << 0
+			c.pins.SetPause(bits)
+		})
 	}},
 	{"pause storm", stepLoad, "paused", "paused 5", func(c *clinic) {
 		var bits uint16
@@ -164,6 +192,18 @@ var faults = []struct {
 		c.owner(host.Config{Slots: 1})
 		require.NoError(c.t, c.Run(100*time.Microsecond))
 	}},
+	{"a pace below the sensor's rate", stepSensor, "slow-pace", "paced to 1.5 Gb/s, and its sensor, which cannot stall, needs 2.0", func(c *clinic) {
+		c.write(regs.StreamPace, 1500)
+	}},
+	{"such a pace on a running stream", stepSensor, "slow-pace", "paced to 1 Gb/s", func(c *clinic) {
+		c.write(regs.StreamPace, 1000)
+		c.owner(host.Config{Slots: 200})
+		require.NoError(c.t, c.Run(500*time.Microsecond))
+	}},
+	{"a pattern of no bytes", stepSensor, "empty-pattern", "frame_bytes is 0", func(c *clinic) {
+		c.write(regs.StreamPattern, 1)
+		c.write(regs.StreamFrameBytes, 0)
+	}},
 	{"slots too small", stepSensor, "small-slots", "longer than", func(c *clinic) { c.owner(host.Config{Slots: 200, SlotSize: 1000}) }},
 }
 
@@ -174,14 +214,18 @@ func TestEachFaultIsNamedAlone(t *testing.T) {
 			c := newClinic(t, "stream10")
 			test.inject(c)
 			require.NoError(t, c.Run(10*time.Microsecond))
-			r := c.examine()
-			require.Equal(t, []int{test.step}, steps(r, Failed))
-			assert.False(t, r.OK)
-			assert.Equal(t, test.fault, r.FirstFailure.Fault)
-			assert.Contains(t, r.FirstFailure.Evidence, test.evidence)
-			assert.Regexp(t, fmt.Sprintf("(?m)^\\| %d .*`%s`", test.step, test.fault), guide(t))
+			c.requireOnly(test.step, test.fault, test.evidence)
 		})
 	}
+}
+
+func (c *clinic) requireOnly(step int, fault, evidence string) {
+	t, r := c.t, c.examine()
+	require.Equal(t, []int{step}, steps(r, Failed))
+	assert.False(t, r.OK)
+	assert.Equal(t, fault, r.FirstFailure.Fault)
+	assert.Contains(t, r.FirstFailure.Evidence, evidence)
+	assert.Regexp(t, fmt.Sprintf("(?m)^\\| %d .*`%s`", step, fault), guide(t))
 }
 
 func TestASecondRunFindsTheSameFault(t *testing.T) {

@@ -101,6 +101,7 @@ type clinic struct {
 	*cosim.Sim
 	t       *testing.T
 	pins    *rig.Board
+	hosts   *cosim.Link
 	host    *fakeHost
 	options Options
 	path    *reach.Path
@@ -113,9 +114,25 @@ func newClinic(t *testing.T, preset string) *clinic {
 	})
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, sim.Close()) })
-	c := &clinic{Sim: sim, t: t, pins: rig.Of(sim), host: newFakeHost()}
+	return equip(t, sim, sim.Link())
+}
+
+// newSwitchedClinic puts a switch between a 10G board and hosts whose link has that rate.
+func newSwitchedClinic(t *testing.T, config cosim.SwitchConfig, rate float64) *clinic {
+	config.Seed, config.SpeedUp, config.TimeLimit = 1, speedUp, 30*time.Millisecond
+	sw, err := cosim.NewSwitch(config)
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, sw.Close()) })
+	sim, err := sw.Start(t.Context(), cosim.Config{Preset: "stream10", Identity: cosim.Identity{Serial: serial}, RoundTrip: 2 * time.Microsecond})
+	require.NoError(t, err)
+	return equip(t, sim, sw.NewLink(rate, 2*time.Microsecond))
+}
+
+func equip(t *testing.T, sim *cosim.Sim, hosts *cosim.Link) *clinic {
+	c := &clinic{Sim: sim, t: t, pins: rig.Of(sim), hosts: hosts, host: newFakeHost()}
 	c.options.Host = c.host
-	c.path, err = reach.Open(t.Context(), reach.Options{Board: boardIP, Link: sim.Link().NewPort(nil)})
+	var err error
+	c.path, err = reach.Open(t.Context(), reach.Options{Board: boardIP, Link: hosts.NewPort(nil)})
 	require.NoError(t, err)
 
 	c.write(regs.StreamFrameBytes, frameSize)
@@ -161,7 +178,7 @@ func (c *clinic) every(interval time.Duration, f func()) {
 
 // owner connects another host to a stream.
 func (c *clinic) owner(config host.Config) *host.Stream {
-	provider, err := soft.New(c.Link().NewPort(net.HardwareAddr{2, 0, 198, 18, 0, 9}), soft.Config{IP: netip.MustParseAddr("198.18.0.9"), Seed: 1})
+	provider, err := soft.New(c.hosts.NewPort(net.HardwareAddr{2, 0, 198, 18, 0, 9}), soft.Config{IP: netip.MustParseAddr("198.18.0.9"), Seed: 1})
 	require.NoError(c.t, err)
 	config.Provider = provider
 	stream, err := host.Dial(c.t.Context(), boardIP.String(), config)

@@ -15,7 +15,6 @@ const (
 	// Loss is heavy from this many recoveries, at this rate. Each resends all that was in flight.
 	heavyRecoveries = 3
 	heavyPerPacket  = 0.001
-	heavyPause      = 0.25 // of the time
 )
 
 // nicCounters are those of a NIC's port that tell of loss and congestion. Drivers differ in their names.
@@ -37,8 +36,10 @@ func (e *exam) readNIC() map[string]uint64 {
 
 // watchLoad judges the traffic of the streams that run, and adds none.
 func (e *exam) watchLoad(ctx context.Context) Step {
-	e.sleep(ctx, loadTime)
-	_ = e.refresh(ctx) // the registers as last read will do
+	for began := e.elapsed(); e.elapsed()-began < loadTime && e.lost == nil && ctx.Err() == nil; {
+		e.sleep(ctx, sensorSample)
+		e.sampleRates(ctx)
+	}
 	s := e.judgeLoad(e.first)
 	if s.Verdict == Passed && e.rise("timeouts") >= 2 && e.rise("rx_acks") == 0 {
 		e.excuseSensor()
@@ -77,7 +78,7 @@ func (e *exam) checkLoad(ctx context.Context) Step {
 	case errors.Is(err, verbs.ErrMemlock), errors.Is(err, host.ErrBusy), errors.Is(err, context.Canceled):
 		return unchecked("the load test did not finish: %v", err)
 	case err != nil:
-		s = failed("no-data", "the connection failed under load: %v", err).fix("watch fpgactl stats %v during fpgactl bench %[1]v", e.Address)
+		s = failed(faultNoData, "the connection failed under load: %v", err).fix("watch fpgactl stats %v during fpgactl bench %[1]v", e.Address)
 	default:
 		s.Evidence = fmt.Sprintf("%d frames of %d bytes were verified; %s", frames, config.PatternSize, s.Evidence)
 	}
@@ -97,8 +98,14 @@ func (e *exam) pull(ctx context.Context, config host.Config) (frames int, err er
 		return 0, err
 	}
 	defer func() { _ = stream.Close() }() // the verdict stands, whether or not the board confirms
-	for began := e.elapsed(); e.elapsed()-began < loadTime; frames++ {
-		if err := e.receive(ctx, stream, nil); err != nil {
+	began := e.elapsed()
+	for sampled := began; e.elapsed()-began < loadTime; frames++ {
+		err := e.receive(ctx, stream, nil)
+		if e.elapsed()-sampled >= sensorSample {
+			e.sampleRates(ctx)
+			sampled = e.elapsed()
+		}
+		if err != nil {
 			return frames, err
 		}
 	}
@@ -108,17 +115,14 @@ func (e *exam) pull(ctx context.Context, config host.Config) (frames int, err er
 func (e *exam) judgeLoad(before registers) Step {
 	rise := func(name string) uint64 { return e.last[name] - before[name] }
 	packets, recoveries := rise("tx_packets"), rise("rx_naks")+rise("timeouts")
-	cycles := float64(uint32(rise("nanoseconds"))) / 1e9 * float64(e.last["clk_hz"])
-	if long := float64(rise("uptime")) * uptimeUnit.Seconds(); long > 4 { // nanoseconds has wrapped
-		cycles = long * float64(e.last["clk_hz"])
-	}
-	paused := float64(rise("paused_cycles")) / max(cycles, 1)
-	marking := fmt.Sprintf("PCP %d and the DSCP that the host asks for", e.last["pcp"])
+	pause := e.judgePause(before)
+	marking := "the DSCP that the host asks for"
 	if dscp := e.last["set_dscp"]; dscp&0x40 != 0 {
-		marking = fmt.Sprintf("PCP %d and DSCP %d", e.last["pcp"], dscp&0x3f)
+		marking = fmt.Sprint("DSCP ", dscp&0x3f)
 	}
-	facts := fmt.Sprintf("%d packets met %d NAKs and %d timeouts, and %d were sent again; the board was paused %.0f%% of the time; it sends with %s",
-		packets, rise("rx_naks"), rise("timeouts"), rise("tx_replays"), 100*paused, marking)
+	facts := fmt.Sprintf("%d packets met %d NAKs and %d timeouts, and %d were sent again; %d CNPs made %d rate cuts; %s; it sends with %s",
+		packets, rise("rx_naks"), rise("timeouts"), rise("tx_replays"), rise("rx_cnps"), rise("rate_cuts"), pause.Evidence, marking)
+	cuts := e.judgeCuts(facts)
 
 	// A late ACK also makes a timeout, so only NAKs prove loss.
 	lossy := rise("rx_naks") > 0 && recoveries >= heavyRecoveries && float64(recoveries) >= heavyPerPacket*float64(packets)
@@ -128,15 +132,16 @@ func (e *exam) judgeLoad(before registers) Step {
 	case width < widest && e.pcieGbps() < float64(e.netNumber("speed"))/1000:
 		s = failed("narrow-pcie", "%s has %d of its %d PCIe lanes, which carry %.0f Gb/s, less than its link", e.Port.Interface, width, widest, e.pcieGbps()).
 			fix("move the NIC to a slot with %d lanes, and check LnkSta in lspci -vv", widest)
-	case paused >= heavyPause:
-		s = failed("paused", "%s", facts).fix("find who sends the pause frames: ethtool -S %s | grep pause, and the switch's counters", e.interfaceName())
+	case pause.Verdict == Failed:
+		s = failed(pause.Fault, "%s", facts).fix("%s", pause.Fix)
 	case lossy && (e.rise("rx_drop_mac") > 0 || e.netNumber("statistics/rx_crc_errors") > e.crcErrors):
 		s = unchecked("packets were lost, which the bad frames of step %d explain: %s", stepLink, facts)
 	case lossy && e.Host != nil && e.device == "":
 		s = failed("loss", "%s", facts).fix("a UDP socket may not keep up: sysctl -w net.core.rmem_max=268435456, or use an RDMA NIC; then check the switch's drop counters")
+	case cuts.Verdict == Failed:
+		s = cuts
 	case lossy:
-		s = failed("loss", "%s", facts).
-			fix("check the switch's drop counters, and turn on pause or PFC from end to end: ethtool -A %s rx on tx on, or match the PFC priority with fpgactl set %v --dscp N", e.interfaceName(), e.Address)
+		s = e.explainLoss(facts)
 	case e.Host != nil:
 		return passed("%s; the PFC priority was not read (dcb pfc show dev %s)", facts, e.Port.Interface)
 	default:
@@ -148,7 +153,7 @@ func (e *exam) judgeLoad(before registers) Step {
 
 // excuseSensor withdraws a fault of the sensor's step that trouble on the link would also cause.
 func (e *exam) excuseSensor() {
-	if sensor := e.step(stepSensor); sensor.Fault == faultOverflow || sensor.Fault == faultNoSlots {
+	if sensor := e.step(stepSensor); sensor.comesOfABacklog() {
 		e.set(stepSensor, unchecked("%s, which step %d may explain", sensor.Evidence, stepLoad))
 	}
 }

@@ -1,12 +1,15 @@
 package doctor
 
 import (
+	"cmp"
 	"encoding/binary"
 	"fmt"
 	"math/bits"
 	"net"
 	"net/netip"
 	"time"
+
+	"github.com/sluice-rdma/sluice/internal/units"
 )
 
 // registers holds the values of docs/registers.md by name.
@@ -40,6 +43,11 @@ func (r registers) owners() (owners []string) {
 		}
 	}
 	return owners
+}
+
+// fullRate returns what a stream may send at without congestion.
+func (r registers) fullRate(n int) units.Mbps {
+	return units.Mbps(cmp.Or(r[ofStream(n, "pace")], r["line_rate"]))
 }
 
 // lastCM describes the connection manager's last message each way.

@@ -2,6 +2,7 @@ package doctor
 
 import (
 	"context"
+	"fmt"
 	"time"
 )
 
@@ -10,7 +11,15 @@ const (
 	faultNoTlast  = "no-tlast"
 	faultNoSlots  = "no-slots"
 	faultOverflow = "overflow"
+
+	faultNoConnection  = "no-connection"
+	faultPathMTU       = "path-mtu"
+	faultNoData        = "no-data"
+	faultConstantPause = "constant-pause"
 )
+
+// comesOfABacklog reports whether whatever slows a stream would cause this fault of its sensor.
+func (s Step) comesOfABacklog() bool { return s.Fault == faultOverflow || s.Fault == faultNoSlots }
 
 // checkSensor watches the stream's counters until they settle the matter, or the time is up.
 func (e *exam) checkSensor(ctx context.Context) Step {
@@ -41,6 +50,9 @@ func (e *exam) judgeSensor(starved bool, watched time.Duration) Step {
 	frames, bytes, waits := rise("sensor_frames"), rise("sensor_bytes"), now("stallable") != 0 && !e.owned()
 	const slotsFix = "make the program on %v release each frame sooner, or give it more slots"
 	switch {
+	case now("pattern") != 0 && size == 0:
+		return failed("empty-pattern", "the stream sends the test pattern, but its frame_bytes is 0, so each frame is empty").
+			fix("%s, or give --pattern off to return to the sensor", e.setting(fmt.Sprintf("--stream %d --frame-size SIZE", e.Stream)))
 	case starved:
 		return failed(faultNoSlots, "%v owns the stream, but lent it no slot in %v; %d frames were dropped for that", owner, watched, rise("dropped_no_slot")).
 			fix(slotsFix, owner)

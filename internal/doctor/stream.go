@@ -45,13 +45,19 @@ func (e *exam) examineStream(ctx context.Context) {
 		skip("the board stopped answering: %v", err)
 		return
 	}
-	switch {
+	switch before, pause := e.last, e.judgePause(e.first); {
+	case pause.Fault == faultConstantPause:
+		skip("no data can leave the board, as step %d shows", stepLoad)
+		e.set(stepLoad, pause)
+		e.excuseSensor()
 	case e.owned():
 		skip("%v owns the stream, so doctor did not connect", e.last.address(e.own("owner")))
 		e.set(stepLoad, e.watchLoad(ctx))
-	case e.checkPath(ctx):
-		e.set(stepGPU, e.checkGPU(ctx))
-		e.set(stepLoad, e.checkLoad(ctx))
+	default:
+		if works := e.checkPath(ctx); !e.blamePause(before) && works {
+			e.set(stepGPU, e.checkGPU(ctx))
+			e.set(stepLoad, e.checkLoad(ctx))
+		}
 	}
 }
 
@@ -105,7 +111,7 @@ func (e *exam) explainRefusal(err error) {
 		e.set(stepMemlock, memlockTooLow(failed("", "%v", err)))
 	case errors.Is(err, host.ErrPathMTU):
 		e.set(stepConnect, passed("%s", e.last.lastCM()))
-		e.set(stepMTU, failed("path-mtu", "%v", err).fix("raise the MTU of each switch and NIC on the way to %d or more", jumboAdvice))
+		e.set(stepMTU, failed(faultPathMTU, "%v", err).fix("raise the MTU of each switch and NIC on the way to %d or more", jumboAdvice))
 	case errors.Is(err, verbs.ReasonInvalidGID):
 		e.set(stepConnect, failed("not-allowed", "the board refused with REJ 12, because %v is not on its allow-list", e.Port.Address.Addr()).
 			fix("from a host that is on the list, run: fpgactl set %v --allow PRESENT_ENTRIES,%v", e.Address, e.Port.Address.Addr()))
@@ -114,7 +120,7 @@ func (e *exam) explainRefusal(err error) {
 	case errors.Is(err, context.Canceled):
 		e.set(stepConnect, unchecked("the time ran out; %s", e.last.lastCM()))
 	case errors.Is(err, host.ErrUnreachable), errors.Is(err, host.ErrTimeout):
-		e.set(stepConnect, failed("no-connection", "%v; %s", err, e.last.lastCM()).
+		e.set(stepConnect, failed(faultNoConnection, "%v; %s", err, e.last.lastCM()).
 			fix("look for loss or a filter on UDP 4791 with fpgactl stats %v and fpgactl capture %[1]v", e.Address))
 	case errors.Is(err, host.ErrVersion):
 		e.set(stepConnect, failed("refused", "%v; %s", err, e.last.lastCM()).fix("use the fpgactl of the same release as the board's core"))
@@ -126,7 +132,7 @@ func (e *exam) explainRefusal(err error) {
 
 func (e *exam) checkMTU(info host.Info) Step {
 	if dropped := info.StalledPayloadSize; dropped != 0 {
-		return failed("path-mtu", "both ends agreed on larger packets, but the path from the board drops those with %d bytes of payload and carries those with %d",
+		return failed(faultPathMTU, "both ends agreed on larger packets, but the path from the board drops those with %d bytes of payload and carries those with %d",
 			dropped, info.PayloadSize).
 			fix("raise the MTU of each switch on the way to %d or more; until then: ip link set %s mtu %d", jumboAdvice, e.interfaceName(), max(info.PayloadSize+2*headerBytes, min(1500, dropped)))
 	}
@@ -179,7 +185,7 @@ func (e *exam) judgePattern(err error, before registers) Step {
 	case errors.Is(err, context.Canceled):
 		err = errors.New("no frame arrived in time")
 	}
-	return failed("no-data", "%s, but %v", traffic, err).
+	return failed(faultNoData, "%s, but %v", traffic, err).
 		fix("look for a switch that drops RDMA WRITEs, and for IOMMU faults in dmesg; fpgactl stats %v shows both ends", e.Address)
 }
 

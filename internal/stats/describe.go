@@ -5,10 +5,12 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/text"
+	"github.com/sluice-rdma/sluice/internal/units"
 )
 
 // Describe lays the sample out for a terminal. Given an earlier sample, it adds rates. It leaves
@@ -28,18 +30,53 @@ func (s *Sample) Describe(earlier *Sample, all bool) string {
 		{"board", fmt.Sprintf("%v, serial %s, uptime %v, link %s", s.Address, s.Serial, s.Uptime.Round(time.Millisecond), link)},
 		{"first error", firstError},
 		{"high water", fmt.Sprintf("send buffer %s, receive buffer %d bytes", fullness(s.BufferHigh, s.BufferBytes), s.RxBufferHigh)},
+		{"pause", fmt.Sprintf("paused %.1f%% of the time; %d pauses asked for; %d replies discarded",
+			100*s.PausedShare, s.Counters["pause_requests"], s.Counters["tx_drop_paused"])},
+		{"congestion", fmt.Sprintf("%d CNPs received, %d rate cuts; %d marked requests received, %d CNPs sent",
+			s.Counters["rx_cnps"], s.Counters["rate_cuts"], s.Counters["rx_marked"], s.Counters["tx_cnps"])},
+	}
+	if counts := s.NIC.congestion(); counts != "" {
+		rows = append(rows, []string{"  at the NIC", counts})
 	}
 	for n, stream := range s.Streams {
 		state := stream.Text
 		if stream.Owner.IsValid() {
 			state += fmt.Sprintf("; host %v; loans %d", stream.Owner, stream.Loans)
 		}
-		rows = append(rows, []string{fmt.Sprint("stream ", n), state + "; FIFO high water " + fullness(stream.FIFOHigh, stream.FIFOBytes)})
+		rows = append(rows, []string{fmt.Sprint("stream ", n), state + s.describeRate(stream) + "; FIFO high water " + fullness(stream.FIFOHigh, stream.FIFOBytes)})
 	}
 	if s.NIC != nil && s.NIC.Error != "" {
 		rows = append(rows, []string{"NIC", s.NIC.Error})
 	}
 	return text.Table(rows) + "\n" + text.Table(s.sideBySide(cmp.Or(earlier, &Sample{}), all))
+}
+
+func (s *Sample) describeRate(stream Stream) (words string) {
+	if stream.Pace != 0 {
+		words = fmt.Sprint("; paced to ", stream.Pace)
+	}
+	switch {
+	case stream.Rate == 0:
+	case stream.Rate < cmp.Or(stream.Pace, units.Mbps(s.values["line_rate"])):
+		words += fmt.Sprint("; cut by DCQCN to ", stream.Rate)
+	case stream.Pace == 0:
+		words += fmt.Sprint("; allowed ", stream.Rate)
+	}
+	return words
+}
+
+// congestion lists the counters of CNPs and ECN marks, which each driver names in its own way.
+func (n *NIC) congestion() string {
+	if n == nil {
+		return ""
+	}
+	var counts []string
+	for _, name := range slices.Sorted(maps.Keys(n.Counters)) {
+		if lower := strings.ToLower(name); strings.Contains(lower, "cnp") || strings.Contains(lower, "ecn") {
+			counts = append(counts, fmt.Sprint(name, " ", n.Counters[name]))
+		}
+	}
+	return strings.Join(counts, ", ")
 }
 
 func fullness(high, size uint64) string {

@@ -21,7 +21,7 @@ const httpTimeout = 30 * time.Second
 func (s Source) Serve(ctx context.Context, listener net.Listener, warn func(error)) error {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /metrics", func(w http.ResponseWriter, r *http.Request) {
-		sample, err := s.Sample(r.Context())
+		sample, err := s.Sample(r.Context(), nil)
 		if err != nil && r.Context().Err() == nil {
 			warn(err)
 		}
@@ -88,7 +88,8 @@ func (e exposition) addBoard(s *Sample) {
 	e.add("info", "The board's address", 1, "address", s.Address.String())
 	e.add("uptime_seconds", "Time since the core's reset", s.Uptime.Seconds())
 	e.add("link_up", "The MAC reports a link", s.LinkUp)
-	e.add("paused", "The MAC asks the core to pause", s.Paused)
+	e.add("paused", "The MAC asks the core to pause its data", s.Paused)
+	e.add("paused_seconds_total", "Time for which it did. Its rate is the share of time paused", s.PausedTime.Seconds())
 	e.add("buffer_bytes", "Size of the send buffer", s.BufferBytes)
 	e.add("buffer_high_bytes", "High-water mark of the send buffer", s.BufferHigh)
 	e.add("rx_buffer_high_bytes", "High-water mark of the receive buffer", s.RxBufferHigh)
@@ -111,6 +112,10 @@ func (e exposition) addBoard(s *Sample) {
 		e.add("stream_loans", "Unused loans held", stream.Loans, "stream", n)
 		e.add("stream_fifo_bytes", "Size of the sensor's FIFO", stream.FIFOBytes, "stream", n)
 		e.add("stream_fifo_high_bytes", "High-water mark of the sensor's FIFO", stream.FIFOHigh, "stream", n)
+		if stream.Rate != 0 {
+			e.add("stream_pace_bits_per_second", "The most that the stream takes of the wire, or 0 for no limit", 1e6*uint64(stream.Pace), "stream", n)
+			e.add("stream_rate_bits_per_second", "The rate that its pace and DCQCN allow", 1e6*uint64(stream.Rate), "stream", n)
+		}
 		for _, stall := range stalls {
 			e.add("stream_stall", "1 for what the stream waits for", stall == stream.Stall, "stream", n, "reason", stall.Name)
 		}

@@ -10,6 +10,7 @@ import (
 	"github.com/sluice-rdma/sluice/driver"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/regs"
+	"github.com/sluice-rdma/sluice/internal/units"
 )
 
 // Sample is one reading of both ends.
@@ -21,6 +22,9 @@ type Sample struct {
 	LinkUp  bool          `json:"link_up"`
 	Paused  bool          `json:"paused"`
 
+	PausedTime  time.Duration `json:"paused_ns"`    // since the core's reset
+	PausedShare float64       `json:"paused_share"` // of the time since the earlier sample, or else since the reset
+
 	BufferHigh   uint64 `json:"buffer_high"`
 	BufferBytes  uint64 `json:"buffer_bytes"`
 	RxBufferHigh uint64 `json:"rx_buffer_high"`
@@ -29,6 +33,8 @@ type Sample struct {
 	Streams    []Stream          `json:"streams"`
 	Counters   map[string]uint64 `json:"counters"`
 	NIC        *NIC              `json:"nic"`
+
+	values map[string]uint64
 }
 
 // Stream is the state of one sensor port.
@@ -38,6 +44,9 @@ type Stream struct {
 	Loans     uint64 `json:"loans"`
 	FIFOHigh  uint64 `json:"fifo_high"`
 	FIFOBytes uint64 `json:"fifo_bytes"`
+	// Pace is 0 for none. Rate is what that and DCQCN allow. Both are 0 on a core without rate control.
+	Pace units.Mbps `json:"pace_mbps"`
+	Rate units.Mbps `json:"rate_mbps"`
 }
 
 // Error is a transport error that stopped a QP.
@@ -80,19 +89,37 @@ func ErrorText(status uint64) string { return verbs.Status(status).Error() }
 // Uptime converts an uptime register.
 func Uptime(value uint64) time.Duration { return time.Duration(value << 20) }
 
+// Elapsed returns the board's time between two readings of its registers. A nil before is its reset.
+func Elapsed(before, after map[string]uint64) time.Duration {
+	exact := func(v map[string]uint64) time.Duration {
+		coarse := Uptime(v["uptime"])
+		return coarse + time.Duration(int32(uint32(v["nanoseconds"])-uint32(coarse)))
+	}
+	return exact(after) - exact(before)
+}
+
+// PausedShare returns for how much of that time the board's data was paused.
+func PausedShare(before, after map[string]uint64) float64 {
+	cycles := Elapsed(before, after).Seconds() * float64(after["clk_hz"])
+	return min(1, float64(after["paused_cycles"]-before["paused_cycles"])/max(cycles, 1))
+}
+
 // Source takes samples.
 type Source struct {
 	Board *driver.Board
 	NIC   func() *NIC // nil, or returns nil, if there is none
 }
 
-// Sample reads both ends.
-func (s Source) Sample(ctx context.Context) (*Sample, error) {
+// Sample reads both ends. earlier may be nil.
+func (s Source) Sample(ctx context.Context, earlier *Sample) (*Sample, error) {
 	values, err := s.Board.Registers(ctx)
 	if err != nil {
 		return nil, err
 	}
 	sample := sampleOf(values, s.Board.Info().Streams)
+	if earlier != nil && Elapsed(earlier.values, values) > 0 { // or it has been reset
+		sample.PausedShare = PausedShare(earlier.values, values)
+	}
 	if sample.Time = time.Now(); s.NIC != nil {
 		sample.NIC = s.NIC()
 	}
@@ -102,9 +129,10 @@ func (s Source) Sample(ctx context.Context) (*Sample, error) {
 func sampleOf(v map[string]uint64, streams int) *Sample {
 	s := &Sample{
 		Address: regs.Addr(v["ip_address"]), Serial: fmt.Sprintf("%#x", v["serial_number"]), Uptime: Uptime(v["uptime"]),
-		LinkUp: v["link_up"] != 0, Paused: v["paused"] != 0,
+		LinkUp: v["link_up"] != 0, Paused: v["paused"] != 0, PausedShare: PausedShare(nil, v),
+		PausedTime: time.Duration(1e9 * float64(v["paused_cycles"]) / float64(max(v["clk_hz"], 1))),
 		BufferHigh: v["buffer_high"], BufferBytes: v["buffer_bytes"], RxBufferHigh: v["rx_buffer_high"],
-		Streams: make([]Stream, streams), Counters: map[string]uint64{},
+		Streams: make([]Stream, streams), Counters: map[string]uint64{}, values: v,
 	}
 	for _, r := range regs.Counters(streams) {
 		s.Counters[r.Name] = v[r.Name]
@@ -112,6 +140,9 @@ func sampleOf(v map[string]uint64, streams int) *Sample {
 	for n := range s.Streams {
 		own := func(name string) uint64 { return v[fmt.Sprintf("stream%d.%s", n, name)] }
 		s.Streams[n] = Stream{Stall: StallOf(own("stall")), Loans: own("loans"), FIFOHigh: own("fifo_high"), FIFOBytes: v["sensor_fifo_bytes"]}
+		if rate := own("rate"); rate != 0 {
+			s.Streams[n].Pace, s.Streams[n].Rate = units.Mbps(own("pace")), units.Mbps(rate)
+		}
 		if own("connected") != 0 {
 			s.Streams[n].Owner = regs.Addr(own("owner"))
 		}

@@ -58,6 +58,16 @@ func (r BitRate) String() string {
 // Type names the value in a command's help.
 func (*BitRate) Type() string { return "rate" }
 
+// Mbps is a rate as the core's registers hold it, in Mb/s. It prints without rounding.
+type Mbps uint64
+
+func (r Mbps) String() string {
+	if r < 1000 {
+		return fmt.Sprintf("%d Mb/s", uint64(r))
+	}
+	return strconv.FormatFloat(float64(r)/1000, 'f', -1, 64) + " Gb/s"
+}
+
 // Frequency is in events a second.
 type Frequency float64
 
