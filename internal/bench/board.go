@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -10,25 +11,46 @@ import (
 
 	"github.com/sluice-rdma/sluice/cosim"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
+	"github.com/sluice-rdma/sluice/internal/regs"
 )
 
-var (
-	boardIP = netip.MustParseAddr("198.18.0.2")
-	hostIP  = netip.MustParseAddr("198.18.0.1")
-)
+const roundTrip = 5 * time.Microsecond
+
+var boardIP = netip.MustParseAddr("198.18.0.2")
+
+// trueTime is a stream100 board whose slow timers, and its hosts', are not sped up to help it.
+func trueTime() cosim.Config {
+	return cosim.Config{Preset: "stream100", RoundTrip: roundTrip, SpeedUp: 1}
+}
 
 // withBoard runs measure on a simulated board that is cabled to a soft provider.
 func withBoard(ctx context.Context, preset string, params map[string]string, measure func(*cosim.Sim, *soft.Provider) error) error {
-	sim, err := cosim.Start(ctx, cosim.Config{
-		Preset: preset, Params: params, Seed: 1, RoundTrip: 5 * time.Microsecond, TimeLimit: time.Second, Log: os.Stderr,
-	})
+	return withSim(ctx, cosim.Config{Preset: preset, Params: params, RoundTrip: roundTrip}, measure)
+}
+
+func withSim(ctx context.Context, c cosim.Config, measure func(*cosim.Sim, *soft.Provider) error) error {
+	c.Seed, c.TimeLimit, c.Log = 1, time.Second, os.Stderr
+	sim, err := cosim.Start(ctx, c)
 	if err != nil {
 		return err
 	}
-	mac := net.HardwareAddr{2, 0, 198, 18, 0, 1}
-	provider, err := soft.New(sim.Link().NewPort(mac), soft.Config{IP: hostIP, MAC: mac, Seed: 1})
+	provider, err := newHost(sim.Link())
 	if err == nil {
 		err = measure(sim, provider)
 	}
 	return errors.Join(err, sim.Close())
+}
+
+func newHost(link *cosim.Link) (*soft.Provider, error) {
+	mac := net.HardwareAddr{2, 0, 198, 18, 0, 1}
+	return soft.New(link.NewPort(mac), soft.Config{IP: netip.MustParseAddr("198.18.0.1"), MAC: mac, Seed: 1})
+}
+
+// set writes a setting by its name in the register manual.
+func set(sim *cosim.Sim, name string, value int) error {
+	r, ok := regs.Lookup(name)
+	if !ok {
+		return fmt.Errorf("there is no register %q", name)
+	}
+	return sim.Board().WriteRegister(r.Address, uint32(value))
 }

@@ -1,5 +1,6 @@
 // Command bench measures the figures of docs/performance.md, and fails if one misses its target.
-// Arguments name the groups to run. It expects the netlists that `make synth` leaves.
+// Arguments name the groups to run. It runs in the repository's root, expects the netlists that
+// `make synth` leaves, and redraws docs/plots.
 package main
 
 import (
@@ -53,6 +54,12 @@ var groups = []struct {
 	{"latency", "A sensor that cannot stall, at 90% of the line rate (simulated; 2.5 us of it is the link)", latencies},
 	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
 	{"polling", "A line-rate stream while another host reads all counters over UDP (simulated)", polling},
+	{"loss", "Random loss in both directions (simulated stream100; 2 MB frames, 5 us round trip)", losses},
+	{"tail", "A frame's last packet is lost, and nothing follows (simulated stream100; 5 us round trip)", tails},
+	{"fibre", "10 km of fibre (simulated stream100; 2 MB frames, 100 us round trip)", fibre},
+	{"incast", "Four boards into one port, with ECN and no PFC (simulated stream100; 5 us round trip)", incastWithDCQCN},
+	{"bypass", "The same with DCQCN bypassed, which must fail", incastBypassed},
+	{"pacing", "Streams paced to a rate on the wire (simulated stream100)", pacing},
 	{"host", "The host stack, each figure beside its baseline (this machine, loopback)", hostStack},
 	{"guest", "Soft-RoCE in QEMU, timed by a count of instructions", guestWrites},
 	{"synth", "Logic (Yosys estimates)", logic},

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"math/rand/v2"
-	"runtime"
 	"syscall"
 	"time"
 
@@ -19,9 +18,9 @@ const frameBytes = 2_000_000
 
 // A streamRun lasts from an idle link to the delivery of the last frame.
 type streamRun struct {
-	gbps            float64
-	cyclesPerSecond float64 // of CPU, the simulator's and ours together
-	allocations     float64 // a frame, in the whole process
+	gbps                                   float64
+	cyclesPerSecond                        float64 // of CPU, the simulator's and ours together
+	hostAllocations, simulationAllocations float64 // a frame
 }
 
 func streams(ctx context.Context) ([]figure, error) {
@@ -49,7 +48,8 @@ func streams(ctx context.Context) ([]figure, error) {
 		if c.preset == "stream100" {
 			figures = append(figures,
 				figure{c.name + ": simulation speed", r.cyclesPerSecond, 0, "cycles/CPU s", atLeast(100_000)},
-				figure{c.name + ": Go receive and release", r.allocations, 2, "allocs/frame", atMost(0)})
+				figure{c.name + ": Go receive and release", r.hostAllocations, 2, "allocs/frame", atMost(0)},
+				figure{c.name + ": the co-simulation's buffers", r.simulationAllocations, 2, "allocs/frame", target{}})
 		}
 	}
 	return figures, nil
@@ -147,31 +147,31 @@ func stream(ctx context.Context, sim *cosim.Sim, provider *soft.Provider, sensor
 	if err := rounds(1); err != nil { // to let buffers grow
 		return streamRun{}, err
 	}
-	before := takeSnapshot(sim)
-	if err := rounds(frames); err != nil {
-		return streamRun{}, err
-	}
-	after := takeSnapshot(sim)
+	var before, after snapshot
+	ofHost, ofSimulation, err := allocations(func() error {
+		before = takeSnapshot(sim)
+		defer func() { after = takeSnapshot(sim) }()
+		return rounds(frames)
+	})
 	return streamRun{
-		gbps:            float64(8*frameBytes*frames*sensors) / float64(after.now-before.now),
-		cyclesPerSecond: float64(after.cycles-before.cycles) / (after.cpu - before.cpu).Seconds(),
-		allocations:     float64(after.allocations-before.allocations) / float64(frames*sensors),
-	}, nil
+		gbps:                  float64(8*frameBytes*frames*sensors) / float64(after.now-before.now),
+		cyclesPerSecond:       float64(after.cycles-before.cycles) / (after.cpu - before.cpu).Seconds(),
+		hostAllocations:       float64(ofHost) / float64(frames*sensors),
+		simulationAllocations: float64(ofSimulation) / float64(frames*sensors),
+	}, err
 }
 
 type snapshot struct {
-	now, cpu            time.Duration
-	cycles, allocations uint64
+	now, cpu time.Duration
+	cycles   uint64
 }
 
 func takeSnapshot(sim *cosim.Sim) snapshot {
-	var heap runtime.MemStats
-	runtime.ReadMemStats(&heap)
 	var usage syscall.Rusage
 	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &usage) // cannot fail for the caller itself
 	progress := rig.Of(sim).Progress()
 	return snapshot{
-		now: sim.Now(), cycles: progress.Cycles, allocations: heap.Mallocs,
+		now: sim.Now(), cycles: progress.Cycles,
 		cpu: progress.CPU + time.Duration(usage.Utime.Nano()+usage.Stime.Nano()),
 	}
 }
