@@ -117,9 +117,10 @@ func TestACNPCutsTheRateAndTheTimerRestoresIt(t *testing.T) {
 			rate = (rate + target + 1) / 2
 			b.awaitRaise(was)
 			require.InDelta(t, min(rate, line), b.rate(), float64(max(rate-line, 0)), "raise %d", raises)
-			if raises == 0 {
+			switch raises {
+			case 0:
 				since = b.Now()
-			} else if raises == 5 {
+			case 5:
 				require.InDelta(t, 5*timer*time.Microsecond, b.Now()-since, float64(2*time.Microsecond))
 			}
 		}
