@@ -12,7 +12,7 @@ GOLANGCI_VERSION := v2.15.0
 GOLANGCI_DIR := $(CACHE)/golangci-lint-$(GOLANGCI_VERSION)
 
 .PHONY: help demo test lint lint-generated lint-rtl lint-go generate synth bench install clean
-.PHONY: dist interop sim-tools synth-tools
+.PHONY: coverage dist formal fuzz interop soak sim-tools synth-tools
 .DELETE_ON_ERROR:
 
 help: ## List these targets
@@ -28,6 +28,18 @@ test: sim-tools ## Run every test, those of the host packages with the race dete
 
 interop: sim-tools ## Test against Linux's RDMA stack in QEMU, or only the tests that match RUN=
 	cd interop && CGO_ENABLED=0 go test -v -timeout 30m -run '$(RUN)' -guest $(if $(PCAP),-pcap '$(abspath $(PCAP))')
+
+soak: sim-tools ## Move 10 million packets through random faults, carrying on where it last stopped
+	go run ./internal/soak/run
+
+fuzz: ## Run each Go fuzz target for FUZZTIME=10s, or only those that match RUN=
+	sh scripts/fuzz.sh
+
+formal: synth-tools ## Prove properties of the RTL with Yosys, or only those that match RUN=
+	go run ./internal/formal -run '$(RUN)'
+
+coverage: sim-tools ## Run every test, and report the line coverage of the RTL and of Go
+	sh scripts/coverage.sh
 
 lint: lint-generated lint-rtl lint-go ## Check the generated files, the RTL and the Go code
 

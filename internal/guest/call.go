@@ -32,14 +32,7 @@ type answer[R any] struct {
 // Outside turns f into a function that a test in the guest calls, and that runs outside it. An
 // error fails the test. Use it only to set a package's variables. A and R travel as JSON.
 func Outside[A, R any](f func(A) (R, error)) func(testing.TB, A) R {
-	index := len(functions)
-	functions = append(functions, func(text json.RawMessage) (any, error) {
-		var argument A
-		if err := json.Unmarshal(text, &argument); err != nil {
-			return nil, err
-		}
-		return f(argument)
-	})
+	index := register(f)
 	return func(t testing.TB, argument A) R {
 		t.Helper()
 		var a answer[R]
@@ -49,6 +42,17 @@ func Outside[A, R any](f func(A) (R, error)) func(testing.TB, A) R {
 		}
 		return a.Result
 	}
+}
+
+func register[A, R any](f func(A) (R, error)) (index int) {
+	functions = append(functions, func(text json.RawMessage) (any, error) {
+		var argument A
+		if err := json.Unmarshal(text, &argument); err != nil {
+			return nil, err
+		}
+		return f(argument)
+	})
+	return len(functions) - 1
 }
 
 // Do is Outside for a function without a result.

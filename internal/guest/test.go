@@ -26,6 +26,10 @@ const (
 // RunTests is m.Run for the guest, but gives each test a process of its own. A process that has used
 // librdmacm keeps the device open, and Soft-RoCE cannot be unloaded until it ends.
 func RunTests(m *testing.M) (status int) {
+	if err := gatherCounters(); err != nil {
+		fmt.Println("FAIL: gather the coverage counters:", err)
+		return 1
+	}
 	if os.Getenv(aloneVariable) != "" {
 		return m.Run()
 	}
@@ -47,6 +51,10 @@ func RunTests(m *testing.M) (status int) {
 			status = 1
 			defer fmt.Printf("FAIL: %s: %v\n", name, err)
 		}
+	}
+	if err := sendCounters(); err != nil {
+		fmt.Println("FAIL: send the coverage counters:", err)
+		return 1
 	}
 	return status
 }

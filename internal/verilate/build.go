@@ -34,6 +34,9 @@ func (d Design) verilatorFlags() []string {
 	if d.Trace {
 		flags = append(flags, "--trace-fst", "--trace-structs")
 	}
+	if measuringCoverage() {
+		flags = append(flags, "--coverage-line")
+	}
 	return flags
 }
 
@@ -157,14 +160,27 @@ func compile(ctx context.Context, tools toolchain, d Design, files []file, progr
 		}
 	}
 	build := append([]string{"make", "-C", "obj", "-f", "Vsim.mk", "-j", strconv.Itoa(runtime.GOMAXPROCS(0))}, makeFlags...)
-	for _, step := range [][]string{verilate, build} {
-		if output, err := tools.run(ctx, work, step...); err != nil {
-			log := filepath.Join(filepath.Dir(program), "build.log")
-			if os.WriteFile(log, output, 0o644) != nil {
-				return errors.New(cause(output, err))
-			}
-			return fmt.Errorf("%s (more in %s)", cause(output, err), log)
+	step := func(args []string) error {
+		output, err := tools.run(ctx, work, args...)
+		if err == nil {
+			return nil
 		}
+		log := filepath.Join(filepath.Dir(program), "build.log")
+		if os.WriteFile(log, output, 0o644) != nil {
+			return errors.New(cause(output, err))
+		}
+		return fmt.Errorf("%s (more in %s)", cause(output, err), log)
+	}
+	if err := step(verilate); err != nil {
+		return err
+	}
+	if measuringCoverage() {
+		if err := cheapenCounters(filepath.Join(work, "obj")); err != nil {
+			return err
+		}
+	}
+	if err := step(build); err != nil {
+		return err
 	}
 
 	// A child copies it: a file that this process had open for writing can stay busy in a

@@ -38,6 +38,7 @@ func fakeTools(t *testing.T, version, script string) (home string) {
 	writeScript(t, filepath.Join(home, "make"), script+"\nmkdir obj; cp parameters.svh obj/Vsim; echo >>$HOME/builds")
 	t.Setenv("HOME", home)
 	t.Setenv("PATH", home)
+	t.Setenv(coverageVariable, "")
 	t.Setenv("XDG_CACHE_HOME", filepath.Join(home, "my cache"))
 	return home
 }
@@ -86,6 +87,16 @@ func TestEveryInputChangesTheBuild(t *testing.T) {
 
 	writeScript(t, filepath.Join(home, "my cache/sluice/tools/bin/verilator"), "echo Verilator 5.052")
 	assert.NotContains(t, programs, build(t, design("a")))
+}
+
+func TestCoverageHasOneBuildOfItsOwn(t *testing.T) {
+	fakeTools(t, "5.006", "")
+	ordinary := build(t, design("a"))
+	t.Setenv(coverageVariable, "here")
+	counting := build(t, design("a"))
+	assert.NotEqual(t, ordinary, counting)
+	t.Setenv(coverageVariable, "there")
+	assert.Equal(t, counting, build(t, design("a")))
 }
 
 func TestUnusedBuildsAreRemoved(t *testing.T) {
@@ -153,6 +164,7 @@ func TestFailuresAreOneLine(t *testing.T) {
 }
 
 func TestAnElaborationErrorIsQuoted(t *testing.T) {
+	t.Setenv(coverageVariable, "")
 	d := design(strings.Join([]string{
 		"`include \"parameters.svh\"",
 		"module sluice_sim;",

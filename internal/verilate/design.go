@@ -63,6 +63,9 @@ func (d Design) files() ([]file, error) {
 			files = append(files, file{name, data})
 		}
 	}
+	if measuringCoverage() {
+		files = append(files, file{"sim/sluice_counting.sv", countingModule}, file{"sim/counting.cpp", countingCode})
+	}
 	return files, nil
 }
 
