@@ -108,8 +108,8 @@ func (c *channel) poll(handle func(message []byte) error) (heard bool, err error
 		if n, err = c.cq.Poll(c.batch[:]); err != nil {
 			return heard, err
 		}
-		for _, done := range c.batch[:n] {
-			if err := c.complete(done, handle); err != nil {
+		for i := range n {
+			if err := c.complete(&c.batch[i], handle); err != nil {
 				return heard, err
 			}
 			heard = true
@@ -118,7 +118,7 @@ func (c *channel) poll(handle func(message []byte) error) (heard bool, err error
 	return heard, nil
 }
 
-func (c *channel) complete(done verbs.Completion, handle func(message []byte) error) error {
+func (c *channel) complete(done *verbs.Completion, handle func(message []byte) error) error {
 	switch {
 	case done.Status != verbs.StatusSuccess:
 		if err := c.qp.Err(); err != nil {

@@ -124,12 +124,11 @@ func (s *Stream) retire() {
 
 // lastFrame is what the next frame's gap is measured from.
 type lastFrame struct {
-	record wire.Record
-	serial uint64
-	boot   uint32
+	sequence, serial uint64
+	boot             uint32
 }
 
 // continuedBy reports whether r, from a later connection, comes from the same run of the same board.
 func (last *lastFrame) continuedBy(r *wire.Record, info *Info) bool {
-	return info.Serial == last.serial && info.Boot == last.boot && int64(r.Sequence-last.record.Sequence) > 0
+	return info.Serial == last.serial && info.Boot == last.boot && int64(r.Sequence-last.sequence) > 0
 }

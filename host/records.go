@@ -45,8 +45,8 @@ func (s *Stream) handle(b []byte) error {
 		return protocolError("it returned slot %d, which is not its oldest loan", r.Slot)
 	case int64(r.Size) > int64(s.pool.slotSize):
 		return protocolError("it claims %d bytes in a slot of %d", r.Size, s.pool.slotSize)
-	case !s.fresh && int64(r.Sequence-last.record.Sequence) <= 0:
-		return protocolError("frame %d came after frame %d", r.Sequence, last.record.Sequence)
+	case !s.fresh && int64(r.Sequence-last.sequence) <= 0:
+		return protocolError("frame %d came after frame %d", r.Sequence, last.sequence)
 	}
 	s.admit(&r)
 	return nil
@@ -54,7 +54,8 @@ func (s *Stream) handle(b []byte) error {
 
 func (s *Stream) admit(r *wire.Record) {
 	slot := s.lent.Pop()
-	f := Frame{
+	f := s.arrived.Add()
+	*f = Frame{
 		Sequence: r.Sequence, Offset: r.Offset, Epoch: s.info.Epoch, Flags: Flags(r.Flags),
 		FirstTime: r.FirstTime, LastTime: r.LastTime, TimeSource: TimeSource(r.TimeSource),
 		Width: int(r.Width), Height: int(r.Height), Stride: int(r.Stride), Format: r.Format, Metadata: r.Metadata,
@@ -65,15 +66,14 @@ func (s *Stream) admit(r *wire.Record) {
 	case s.fresh && !s.last.continuedBy(r, &s.info):
 		f.GapUnknown = true
 	default:
-		f.Dropped = r.Sequence - s.last.record.Sequence - 1
+		f.Dropped = r.Sequence - s.last.sequence - 1
 	}
-	s.arrived.Push(f)
 	s.wakeWaiter() // its CQ may never tell it, if someone else took the completion
-	s.last, s.fresh = lastFrame{*r, s.info.Serial, s.info.Boot}, false
+	s.last, s.fresh = lastFrame{r.Sequence, s.info.Serial, s.info.Boot}, false
 	s.stats.Frames++
 	s.stats.Bytes += uint64(r.Size)
 	s.stats.Dropped += f.Dropped
-	if !f.Good() {
+	if r.Flags&wire.FaultMask != 0 {
 		s.stats.Faulty++
 	}
 }

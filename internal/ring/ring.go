@@ -28,12 +28,15 @@ func (q *Queue[T]) At(i int) *T {
 }
 
 // Push adds an item to a queue that is not full.
-func (q *Queue[T]) Push(item T) {
+func (q *Queue[T]) Push(item T) { *q.Add() = item }
+
+// Add is Push for an item too large to copy: the caller overwrites the stale one that it returns.
+func (q *Queue[T]) Add() *T {
 	if q.Full() {
 		panic("ring: full")
 	}
 	q.count++
-	*q.At(q.count - 1) = item
+	return q.At(q.count - 1)
 }
 
 // Pop removes the oldest item from a queue that is not empty.
