@@ -99,6 +99,17 @@ func TestEachUnwantedFrameRaisesOneCounter(t *testing.T) {
 	})
 }
 
+func TestEveryBitOfTheIPChecksumIsChecked(t *testing.T) {
+	each(t, designs, func(t *testing.T, b *bench) {
+		ping := b.newNeighbour().ping(1, b.bytes(100))
+		var drops []drop
+		for bit := range 16 {
+			drops = append(drops, drop{what: fmt.Sprint("bit ", bit), counter: "rx_drop_checksum", frame: flipped(ping, 24+bit/8, 1<<(bit%8))})
+		}
+		b.requireDrops(drops)
+	})
+}
+
 func TestVLANTagsAreCheckedAndSent(t *testing.T) {
 	each(t, designs, func(t *testing.T, b *bench) {
 		n := b.newNeighbour()
@@ -118,6 +129,11 @@ func TestVLANTagsAreCheckedAndSent(t *testing.T) {
 			{what: "another VLAN", counter: "rx_drop_vlan", frame: n.arp()},
 		})
 		n.tag.VLANIdentifier = 0xabc
+		whole := n.ping(1, b.bytes(100))
+		b.requireDrops([]drop{
+			{what: "a missing byte", counter: "rx_drop_truncated", frame: whole[:len(whole)-1]},
+			{what: "a short ARP", counter: "rx_drop_truncated", frame: n.arp()[:45]},
+		})
 		require.Equal(t, []byte{0x81, 0x00, 5<<5 | 0xa, 0xbc, 0x08, 0x06, 0, 1, 8, 0, 6, 4, 0, 2}, n.ask(n.arp())[12:26])
 		for _, size := range []int{0, 13, 14, 15, 18, 19, 1472} {
 			data := b.bytes(size)

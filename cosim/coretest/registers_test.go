@@ -70,5 +70,11 @@ func TestACounterNeverTearsAsItPasses32Bits(t *testing.T) {
 			require.Contains(t, []uint64{previous, previous + 1}, value)
 			previous = value
 		}
+
+		_, err := b.pins.Read(regs.Stream(1, regs.StreamBytesIn))
+		require.NoError(t, err)
+		high, err := b.pins.Read(regs.Stream(0, regs.StreamBytesIn) + 4)
+		require.NoError(t, err)
+		require.Zero(t, high, "the latch belongs to the other counter")
 	})
 }

@@ -2,6 +2,7 @@ package coretest
 
 import (
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -318,5 +319,35 @@ func TestQPsSurviveAHostileLinkTogether(t *testing.T) {
 		for qp, p := range peers {
 			p.requireCarried(posted[qp])
 		}
+	})
+}
+
+func TestAPacketOnItsWayOutKeepsItsPagesWhenItsQPEnds(t *testing.T) {
+	each(t, []design{unusual}, func(t *testing.T, b *bench) {
+		var peers [2]*peer
+		for qp := range peers {
+			peers[qp] = b.newPeer(byte(1 + qp)).aimAtQP(qp)
+			peers[qp].req.MTU, peers[qp].autoACK = roce.MTU4096, false
+			peers[qp].connect()
+		}
+		fill := func(qp, packets int) (requests []rig.Request) {
+			for range packets {
+				r := b.work(rig.Write, 4096)
+				r.QP = qp
+				requests = append(requests, b.post(r)...)
+			}
+			b.run(soon / 4)
+			return requests
+		}
+		b.pins.SetStalls(rig.Stalls{TX: 1})
+		ending, first := peers[0], fill(0, 1)
+		// The pool hands out freed pages last, so both QPs must take all that they can.
+		fill(0, int(b.register("buffer_bytes"))/4096)
+		ending.respond(roce.NAKAccess, ending.sentPSN(0))
+		b.run(soon / 4)
+		fill(1, int(b.register("buffer_bytes"))/4096)
+		b.pins.SetStalls(rig.Stalls{})
+		ending.awaitTaken(1)
+		require.True(t, slices.Equal(first[0].Payload, ending.taken[0].Payload), "the packet carries another QP's data")
 	})
 }
