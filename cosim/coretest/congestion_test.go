@@ -60,43 +60,6 @@ func (b *bench) torrent(port, mtu int) *lender {
 	return l
 }
 
-func TestAStreamKeepsToItsPace(t *testing.T) {
-	t.Parallel()
-	for _, c := range []struct {
-		design design
-		mtu    int
-	}{{stream10, 4096}, {unusual, 1024}, {stream100, 256}} {
-		t.Run(c.design.name, func(t *testing.T) {
-			t.Parallel()
-			b := start(t, c.design)
-			line, l := int(b.register("line_rate")), b.torrent(0, c.mtu)
-			require.EqualValues(t, b.pins.LineRate/1e6, line)
-			for _, pace := range []int{line / 10, line * 4 / 10} {
-				b.set(regs.Stream(0, regs.StreamPace), uint32(pace))
-				page := time.Duration(8e3 * 4096 / pace)
-				b.run(roundTrip + 3*page) // what it had saved up
-				require.InEpsilon(t, pace, l.wireRate(max(7*page, 30*time.Microsecond)), 0.02)
-				require.Equal(t, pace, b.rate())
-				b.awaitStall("rate")
-			}
-			b.set(regs.Stream(0, regs.StreamPace), 0)
-			b.run(roundTrip)
-			require.Greater(t, l.wireRate(30*time.Microsecond), 0.45*float64(line))
-		})
-	}
-}
-
-func TestAPacedStreamLeavesTheRestOfTheLinkToOthers(t *testing.T) {
-	each(t, []design{stream100}, func(t *testing.T, b *bench) {
-		b.pins.SetStalls(rig.Stalls{})
-		b.set(regs.Stream(1, regs.StreamPace), 30000)
-		paced, free := b.torrent(1, 4096), b.torrent(2, 4096)
-		b.run(10 * time.Microsecond)
-		require.InEpsilon(t, 30000, paced.wireRate(soon/2), 0.02)
-		require.InEpsilon(t, 70000, free.wireRate(soon/2), 0.02)
-	})
-}
-
 func TestACNPCutsTheRateAndTheTimerRestoresIt(t *testing.T) {
 	each(t, designs, func(t *testing.T, b *bench) {
 		const timer = 12

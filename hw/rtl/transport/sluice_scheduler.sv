@@ -35,6 +35,7 @@ module sluice_scheduler
     output logic [PAGE_W:0]   m_count,  // of packets up to and with this one
     output logic              m_replay,
     output logic [QPS-1:0]    skipped,
+    output logic [QPS-1:0]    unsent,  // a packet may be waiting
     input  logic [QP_W-1:0]   sent_qp,
     output logic [PAGE_W:0]   sent_count,
     input  logic [QP_W-1:0]   highest_qp,
@@ -58,6 +59,7 @@ module sluice_scheduler
   logic offering, skipping, step, give_up;
 
   assign eligible = pending & (may_send | ~live);
+  assign unsent = pending | QPS'(state == OFFER) << qp;
   assign ahead = count - acked_count;
   assign m_valid = offering && !rewind;
   assign m_request = stored.request;
