@@ -114,6 +114,17 @@ func TestAlphaFollowsHowOftenCNPsCome(t *testing.T) {
 	})
 }
 
+func TestAStreamRecoversFromTheLowestRate(t *testing.T) {
+	each(t, []design{stream10}, func(t *testing.T, b *bench) {
+		l, line := b.torrent(0, 1024), b.rate()
+		for cnps := 0; l.notify() > 2; cnps++ { // a cut of 2 Mb/s rounds to nothing
+			require.Less(t, cnps, 40, "the rate stays at %d", b.rate())
+		}
+		b.run(320 * time.Microsecond) // the default timer
+		require.Greater(t, l.wireRate(soon/2), 0.4*float64(line))
+	})
+}
+
 func TestCutsAreSpacedAndStopAtTheFloor(t *testing.T) {
 	each(t, designs, func(t *testing.T, b *bench) {
 		b.set(regs.DCQCNCutInterval, 10)

@@ -40,7 +40,7 @@ module sluice_dcqcn
   logic [7:0] alpha_age;
   logic [QPS-1:0] slowed, to_cut, marked, bytes_passed, cutting_now;
   state_t stored, s;
-  mbps_t pace, ceiling;
+  mbps_t pace, ceiling, floor;
   logic fresh, cutting, by_timer, by_bytes, raising;
   logic [11:0] step;
   logic [15:0] alpha_rise;
@@ -85,6 +85,7 @@ module sluice_dcqcn
     if (phase[0]) {s, pace, ceiling} <= {stored, paces[qp], paces[qp] != 0 ? paces[qp] : tuning.line_rate};
     if (phase[1]) begin
       fresh <= 1'b0;
+      floor <= tuning.min_rate < ceiling ? tuning.min_rate : ceiling;
       if (!slowed[qp] || s.rate >= rate_t'(ceiling))
         {fresh, s.rate, s.target, s.alpha} <= {1'b1, rate_t'(ceiling), rate_t'(ceiling), 16'hffc0};
       s.age <= s.age + 1'b1;
@@ -118,7 +119,7 @@ module sluice_dcqcn
     end
     if (phase[4]) begin
       if (raising) s.rate <= rate_t'((19'(s.rate) + 19'(s.target) + 1'b1) >> 1);
-      else if (cutting && s.rate < rate_t'(tuning.min_rate)) s.rate <= rate_t'(tuning.min_rate);
+      else if (cutting && s.rate < rate_t'(floor)) s.rate <= rate_t'(floor);
     end
 
     {rate_write, rate_qp, cut} <= {phase[4], qp, phase[4] && cutting};
