@@ -1,6 +1,7 @@
 package coretest
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -58,6 +59,69 @@ func TestSlowStreamsLeaveTheBufferToAFastOne(t *testing.T) {
 		fast := b.torrent(3, 4096)
 		b.run(2 * roundTrip)
 		require.InEpsilon(t, 90000, fast.wireRate(soon), 0.02)
+	})
+}
+
+func TestSlowStreamsDoNotFillTheBufferDuringAPause(t *testing.T) {
+	each(t, []design{stream100}, func(t *testing.T, b *bench) {
+		b.pins.SetStalls(rig.Stalls{})
+		var lenders [3]*lender
+		for port, pace := range []uint32{500, 500, 0} {
+			b.set(regs.Stream(port, regs.StreamPace), pace)
+			lenders[port] = b.lender(port, 4096)
+			lenders[port].offer(1 << 30)
+		}
+		b.run(2 * roundTrip)
+		b.pins.SetPause(1)
+		b.camera(0, true).Repeat(1 << 24)
+		b.camera(1, true).Repeat(1 << 24)
+		b.run(20 * time.Microsecond)
+		b.pins.SetPause(0)
+		b.camera(2, true).Repeat(1 << 24)
+		b.run(2 * roundTrip)
+		require.Greater(t, lenders[2].wireRate(soon/2), 95000.0)
+	})
+}
+
+func TestASlowUserQPThatKeepsToItsSpaceHoldsUpNoOther(t *testing.T) {
+	each(t, []design{unusual}, func(t *testing.T, b *bench) {
+		b.pins.SetStalls(rig.Stalls{})
+		b.set(regs.LineRate, 100)
+		for port := range 2 {
+			b.set(regs.Stream(port, regs.StreamPace), 50)
+			b.torrent(port, 1024)
+		}
+		b.newPeer(7).aimAtQP(0).connect()
+		slow := b.newPeer(8).aimAtQP(1).connect()
+		b.run(soon)
+		slow.notify()
+		posted := 0
+		for ; b.pins.Native.Space(1) >= 1024; posted++ {
+			r := b.work(rig.Write, 1024)
+			r.QP = 1
+			b.post(r)
+			b.run(3 * time.Microsecond)
+			require.Less(t, posted, 4, "the slow QP is still offered space")
+		}
+		require.NotZero(t, posted)
+		b.post(b.work(rig.Write, 10))
+		b.run(2 * roundTrip)
+		require.True(t, slices.ContainsFunc(b.pins.Native.Completions(), func(c rig.Completion) bool { return c.QP == 0 }))
+	})
+}
+
+func TestACNPNeverLiftsAStreamAboveItsPace(t *testing.T) {
+	each(t, presets, func(t *testing.T, b *bench) {
+		b.set(regs.Stream(0, regs.StreamPace), 2000)
+		b.set(regs.DCQCNMinRate, 9000)
+		l := b.torrent(0, 1024)
+		cnp := l.cnp()
+		for range 40 {
+			b.pins.Inject(cnp.Append(nil), false)
+			b.run(time.Microsecond / 2)
+			require.Equal(t, 2000, b.rate())
+		}
+		require.NotZero(t, b.register("rate_cuts"))
 	})
 }
 

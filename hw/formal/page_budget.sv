@@ -95,7 +95,7 @@ module page_budget
       own_is_counted: assert (next_own[q] + pages_t'(dut.pool.freed[q]) == pages_t'(RESERVE_PAGES) - pages_t'(held[q]));
       cap_lags: assert (dut.pool.g_qp[q].under_cap <= next_own[q] + pages_t'(CAP - RESERVE_PAGES - MARGIN) + ones(took[2:1]));
       available_lags: assert (dut.pool.g_qp[q].available <= slack + ones(took[3:1]));
-      if (dut.pool_room[q]) room_lags: assert (slack + ones(took) > 0 && next_own[q] + pages_t'(CAP - RESERVE_PAGES - MARGIN) + ones(took) > 0);
+      if (dut.room[q]) room_lags: assert (slack + ones(took) > 0 && next_own[q] + pages_t'(CAP - RESERVE_PAGES - MARGIN) + ones(took) > 0);
       if (held[q] != 0) holder_is_not_idle: assert (dut.working[q] || dut.holding[q]);
     end
   end

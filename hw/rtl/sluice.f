@@ -39,6 +39,7 @@ transport/sluice_admit.sv
 transport/sluice_dcqcn.sv
 transport/sluice_pacer.sv
 transport/sluice_page_pool.sv
+transport/sluice_ration.sv
 transport/sluice_rate_control.sv
 transport/sluice_request_arbiter.sv
 transport/sluice_requester.sv

@@ -221,7 +221,7 @@ module sluice_core #(
   logic [DATA_W-1:0] payload[CLIENTS];
 
   sluice_endpoint #(
-      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .BASE_PORT(BASE_PORT),
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PATIENT_QPS(STREAMS), .PAGES(PAGES), .BASE_PORT(BASE_PORT),
       .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .RATE_CONTROL(RATE_CONTROL), .FIRST_MSN(COUNT_FROM[23:0])
   ) endpoint (
       .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .cnp_interval(settings.cnp_interval),

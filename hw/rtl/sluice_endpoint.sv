@@ -12,6 +12,7 @@ module sluice_endpoint
     parameter  int          DATA_W          = 512,
     parameter  int          CLIENTS         = 5,
     parameter  int          QPS             = 5,
+    parameter  int          PATIENT_QPS     = 4,  // the first QPs, which have a client each
     parameter  int          PAGES           = 1024,
     parameter  int          BASE_PORT       = 18600,
     parameter  int          MIN_FRAME_BYTES = 60,
@@ -139,7 +140,7 @@ module sluice_endpoint
   always_ff @(posedge clk) for (int i = 0; i < QPS; i++) if (open && open_qp == QP_W'(i)) peers[i] <= open_path.ip;
 
   sluice_transport #(
-      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PATIENT_QPS(PATIENT_QPS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
       .FIRST_MSN(FIRST_MSN)
   ) transport (
       .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*

@@ -18,6 +18,7 @@ module sluice_rate_control
     input  logic            packet,  // one is leaving
     input  logic [QP_W-1:0] packet_qp,
     input  length_t         payload_bytes,
+    output logic [QPS-1:0]  limited,  // by a pace or a cut
     output logic [QPS-1:0]  throttled,
     output rate_t [QPS-1:0] rates,
     output logic            cut
@@ -29,7 +30,6 @@ module sluice_rate_control
   logic [QP_W-1:0] sent_qp, rate_qp;
   length_t sent_bytes;
   rate_t rate;
-  logic [QPS-1:0] limited;
 
   always_ff @(posedge clk) begin
     {sent, sent_qp, sent_bytes} <= {packet, packet_qp, payload_bytes + OVERHEAD_BYTES};

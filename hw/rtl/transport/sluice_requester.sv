@@ -35,6 +35,7 @@ module sluice_requester
     // Work in, completions out.
     output logic [QPS-1:0]             room,
     output logic [QPS-1:0][PAGE_W-1:0] spare,
+    output logic [QPS-1:0]             unsent,
     input  logic                       s_valid,
     output logic                       s_ready,
     input  logic [QP_W-1:0]            s_qp,
@@ -114,18 +115,12 @@ module sluice_requester
 
   assign error_psn = unacked_psn[ERROR];
 
-  // Backlogs that wait for their rate stop growing at half the buffer, or slow QPs would starve fast ones.
-  logic [QPS-1:0] pool_room, unsent, rationed;
-
-  assign room = pool_room & ~rationed;
-  always_ff @(posedge clk) rationed <= pages_in_use >= count_t'(PAGES / 2) ? (rationed | throttled) & unsent : '0;
-
   sluice_page_pool #(.QPS(QPS), .PAGES(PAGES)) pool (
-      .take_qp(admit_qp), .free_qp(held_qp), .free_page(held_page), .room(pool_room), .in_use(pages_in_use), .*
+      .take_qp(admit_qp), .free_qp(held_qp), .free_page(held_page), .in_use(pages_in_use), .*
   );
 
   sluice_admit #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) admit (
-      .qp(admit_qp), .count_qp(m_qp), .count(admitted_count), .room(pool_room), .*
+      .qp(admit_qp), .count_qp(m_qp), .count(admitted_count), .*
   );
 
   sluice_send_buffer #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) buffer (

@@ -11,6 +11,7 @@ module sluice_transport
     parameter  int          DATA_W       = 512,
     parameter  int          CLIENTS      = 5,
     parameter  int          QPS          = 5,
+    parameter  int          PATIENT_QPS  = 4,
     parameter  int          PAGES        = 1024,
     parameter  int          RATE_CONTROL = 1,
     parameter  logic [23:0] FIRST_MSN    = '0,
@@ -77,6 +78,8 @@ module sluice_transport
     output error_t                            error
 );
   logic [QPS-1:0] live, receiving, sending, fault, invalid, newly_failed, ack_heard, request_heard, notified;
+  logic [QPS-1:0] limited, unsent, pool_room;
+  logic [QPS-1:0][$clog2(PAGES)-1:0] pool_spare;
   status_e fault_status[QPS];
   logic [QP_W-1:0] request_qp, response_qp, chosen_qp, error_qp;
   logic chosen_valid, chosen_ready, chosen_payload_valid, chosen_payload_ready;
@@ -125,8 +128,10 @@ module sluice_transport
       .s_valid(chosen_valid), .s_ready(chosen_ready), .s_qp(chosen_qp), .s_request(chosen),
       .s_payload_valid(chosen_payload_valid), .s_payload_ready(chosen_payload_ready), .s_payload(chosen_payload),
       .m_valid(request_valid), .m_ready(request_ready), .m_qp(request_qp), .m_request(request), .m_psn(request_psn),
-      .paused(blocked.data), .heard(ack_heard), .counts(requester_counts), .*
+      .paused(blocked.data), .room(pool_room), .spare(pool_spare), .heard(ack_heard), .counts(requester_counts), .*
   );
+
+  sluice_ration #(.QPS(QPS), .PATIENT_QPS(PATIENT_QPS), .PAGES(PAGES)) ration (.paused(blocked.data), .*);
 
   sluice_responder #(.QPS(QPS), .FIRST_MSN(FIRST_MSN)) responder (
       .s_ready(narrow_ready), .s_valid(narrow_valid), .s_word(narrow_word),
@@ -149,7 +154,7 @@ module sluice_transport
   end else begin : g_no_rates
     logic unused;
     assign unused = ^{tuning, paces, notified};
-    assign {throttled, rates, rate_cut} = '0;
+    assign {limited, throttled, rates, rate_cut} = '0;
   end
 
   logic unused;
