@@ -23,6 +23,7 @@ func firstSeed() uint64 {
 }
 
 func TestAShortRunMeetsEveryTroubleAndKeepsEveryInvariant(t *testing.T) {
+	effects := map[string]int{"tx_replays": 0, "timeouts": 0, "rx_cnps": 0, "rate_cuts": 0}
 	for seed := firstSeed(); seed < firstSeed()+2; seed++ {
 		t.Run(fmt.Sprint(seed), func(t *testing.T) {
 			result, err := Run(t.Context(), Config{Seed: seed, Packets: 8000})
@@ -35,7 +36,13 @@ func TestAShortRunMeetsEveryTroubleAndKeepsEveryInvariant(t *testing.T) {
 			}
 			assert.NotZero(t, result.Tally[Reconnections])
 			assert.NotZero(t, result.Tally["gaps checked"])
+			for counter := range effects {
+				effects[counter] += result.Tally[counter+" between readings"]
+			}
 		})
+	}
+	for counter, rise := range effects {
+		assert.NotZero(t, rise, counter)
 	}
 }
 

@@ -95,7 +95,7 @@ func pause(a *actor) {
 	a.world.pins.SetPause(0)
 }
 
-// marks are the chances that a packet which can take a congestion mark gets one, in each direction.
+// marks are the chances that a UDP packet gets a congestion mark, even if it is not ECN-capable, in each direction.
 type marks struct {
 	random *rand.Rand
 	chance [2]float64
