@@ -94,6 +94,7 @@ type world struct {
 	striking  int           // troubles under way
 	garbled   int           // rises as each spell of silent corruption begins, and as it ends
 	resets    int           // rises as each reset of the core begins, and as it ends
+	resetEnd  time.Duration // of the latest reset, which may be to come
 	outageEnd time.Duration // of the latest outage, which may be to come
 }
 

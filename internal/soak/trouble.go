@@ -203,9 +203,11 @@ func resetCore(a *actor) {
 	w := a.world
 	a.outage(func() {
 		w.resets++
+		w.resetEnd = forever
 		w.pins.SetReset(true)
 		a.sleep(between(a.Rand, w.pins.Duration(32), 3*time.Microsecond))
 		w.pins.SetReset(false)
+		w.resetEnd = a.Now()
 		a.sleep(w.pins.Duration(32))
 		w.resets++
 		a.tune()

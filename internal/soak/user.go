@@ -16,8 +16,8 @@ import (
 // A user is both ends of the native API's first QP: the logic on the board, and a verbs program.
 type user struct {
 	*machine
-	native *rig.Native
-	open   bool // between the board's request event and its closed event
+	native    *rig.Native
+	requested time.Duration // the time of the board's request event, or 0 after its closed event
 
 	memory, want, blanks []byte // the host's, what it must come to hold, and what it starts as
 	region               verbs.Region
@@ -33,14 +33,18 @@ func (w *world) newUser() *user {
 	u.native.OnEvent(func(e rig.Event) {
 		switch e.Kind {
 		case rig.Requested:
-			u.open = true
+			u.requested = e.Time
 			u.native.Command(rig.Accept, e.QP, nil)
 		case rig.Closed:
-			u.open = false
+			u.requested = 0
 		}
 	})
 	return u
 }
+
+// open reports whether the board has a connection. A reset ends one without an event, but a dial
+// that began before the reset may connect after it.
+func (u *user) open() bool { return u.requested > u.world.resetEnd }
 
 func (u *user) run() {
 	for u.progress(); !u.world.calm(); {
@@ -68,7 +72,7 @@ func (u *user) session() {
 			u.sleep(between(u.Rand, 0, 10*time.Microsecond))
 			break
 		}
-		u.until(func() bool { return cut.succeeded() || !u.open || u.qp.Err() != nil || reset() })
+		u.until(func() bool { return cut.succeeded() || !u.open() || u.qp.Err() != nil || reset() })
 		if !cut.succeeded() {
 			u.excuse(began, u.qp.Err())
 			break
@@ -90,14 +94,13 @@ func (u *user) session() {
 		u.qp.Disconnect()
 		u.sleep(between(u.Rand, 0, slowSecond/10))
 	}
-	u.leave(reset)
+	u.leave()
 	u.until(func() bool { return cut == nil || cut.boardDone() || reset() })
 	u.qp.Disconnect()
 	if reset() {
 		u.until(func() bool { return w.resets%2 == 0 })
 		u.sleep(lockstep.MaxBatch) // for the last of what the core reported before
-		u.open = false
-		u.leave(func() bool { return false })
+		u.leave()
 	}
 	if cut != nil {
 		cut.judge(false)
@@ -105,8 +108,8 @@ func (u *user) session() {
 }
 
 // leave has the board end its connection, if it still has one.
-func (u *user) leave(reset func() bool) {
-	for u.open && !reset() {
+func (u *user) leave() {
+	for u.open() {
 		u.native.Command(rig.Disconnect, 0, nil)
 		u.sleep(5 * glance)
 	}
