@@ -121,6 +121,19 @@ var faults = []struct {
 		c.host.write("sys/class/infiniband/mlx5_0/parent", "eth0")
 		c.Link().SetFaults(cosim.FromBoard, cosim.Faults{Loss: 0.1})
 	}},
+	{"loss of the later connection requests", stepLoad, "loss", "got no answer", func(c *clinic) {
+		streamed := false
+		c.drop(func(p *cosim.Packet) bool {
+			var packet roce.Packet
+			if packet.Parse(p.Data) != nil {
+				return false
+			}
+			_, message, _ := packet.CMMessage()
+			_, isRequest := message.(*roce.REQ)
+			streamed = streamed || packet.Opcode == roce.WriteOnly
+			return isRequest && streamed
+		})
+	}},
 	{"constant pause", stepLoad, "constant-pause", "on priority 3, was paused 100% of the time, and still is; control, on priority 6", func(c *clinic) {
 		c.write(regs.PCP, 3)
 		c.pins.SetPause(1 << 3)

@@ -77,6 +77,10 @@ func (e *exam) checkLoad(ctx context.Context) Step {
 	case s.Verdict == Failed:
 	case errors.Is(err, verbs.ErrMemlock), errors.Is(err, host.ErrBusy), errors.Is(err, context.Canceled):
 		return unchecked("the load test did not finish: %v", err)
+	case errors.Is(err, host.ErrUnreachable) && e.lost == nil:
+		s = failed("loss", "the board accepted a connection and still answers, but %d tries at another got no answer: %v", attempts, err).
+			fix("check the switch's drop counters and the cables, and watch the requests with fpgactl capture %v", e.Address)
+		e.excuseSensor()
 	case err != nil:
 		s = failed(faultNoData, "the connection failed under load: %v", err).fix("watch fpgactl stats %v during fpgactl bench %[1]v", e.Address)
 	default:
