@@ -3,6 +3,7 @@ package coretest
 import (
 	"net"
 	"net/netip"
+	"slices"
 	"testing"
 
 	"github.com/stretchr/testify/assert"
@@ -44,16 +45,33 @@ func TestCountersStartClean(t *testing.T) {
 	})
 }
 
-func TestWritesObeyStrobesAndBadAccessesFail(t *testing.T) {
-	each(t, []design{stream10}, func(t *testing.T, b *bench) {
-		require.NoError(t, b.pins.Transact([]rig.Access{
-			{Address: regs.Scratch, Data: 0x11223344, Strobe: 0xf}, {Address: regs.Scratch, Data: 0xaabbccdd, Strobe: 0x5},
-		}))
-		assert.EqualValues(t, 0x11bb33dd, b.register("scratch"))
+func TestAWriteChangesOnlyTheStrobedBytesOfOneSetting(t *testing.T) {
+	each(t, []design{unusual}, func(t *testing.T, b *bench) {
+		settings := slices.DeleteFunc(regs.All(int(b.register("streams"))), func(r regs.Register) bool { return r.Kind != regs.Setting })
+		want := map[string]uint64{}
+		for _, r := range settings {
+			want[r.Name] = b.register(r.Name)
+		}
+		for _, r := range settings {
+			for _, strobe := range []uint8{1, 2, 4, 8, 5} {
+				require.NoError(t, b.pins.Transact([]rig.Access{{Address: r.Address, Data: ^uint32(want[r.Name]), Strobe: strobe}}))
+				for lane := range 4 {
+					want[r.Name] ^= uint64(strobe>>lane&1) * 0xff << (8 * lane) & (1<<r.Bits - 1)
+				}
+				assert.Equal(t, want[r.Name], b.register(r.Name), "%s with strobe %04b", r.Name, strobe)
+			}
+		}
+		for _, r := range settings {
+			assert.Equal(t, want[r.Name], b.register(r.Name), "%s after the writes to the others", r.Name)
+		}
+	})
+}
 
+func TestBadAccessesFail(t *testing.T) {
+	each(t, []design{stream10}, func(t *testing.T, b *bench) {
 		assert.ErrorIs(t, b.pins.Write(regs.Magic, 0), rig.ErrBus)
 		assert.ErrorIs(t, b.pins.Write(regs.RxFrames, 0), rig.ErrBus)
-		for _, address := range []uint16{0x1ffc, 0xfffc, regs.Stream(1, regs.StreamFramesIn)} {
+		for _, address := range []uint16{0x1ffc, 0xfffc, regs.Stream(1, regs.StreamFramesIn), regs.Stream(0, regs.StreamPace) + 0x40} {
 			_, err := b.pins.Read(address)
 			assert.ErrorIs(t, err, rig.ErrBus, "%#x", address)
 		}
