@@ -35,7 +35,8 @@ func (d Design) verilatorFlags() []string {
 		flags = append(flags, "--trace-fst", "--trace-structs")
 	}
 	if measuringCoverage() {
-		flags = append(flags, "--coverage-line")
+		// Splitting would part an always_comb's counter from its inputs, so that it never counts.
+		flags = append(flags, "--coverage-line", "-fno-split")
 	}
 	return flags
 }
