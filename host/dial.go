@@ -178,7 +178,7 @@ func (d *dialer) connect(ctx context.Context, c *channel) error {
 	}
 	data, err := c.qp.Connect(ctx, d.board, verbs.ConnConfig{
 		PrivateData: request.Append(nil), Timeout: d.Timeout, TrafficClass: d.TrafficClass,
-		ACKTimeout: d.Timeout / 4, // with 7 retries, the transport outlasts Timeout
+		ACKTimeout: ackTimeout(d.Timeout),
 	})
 	if reject, ok := errors.AsType[*verbs.RejectError](err); ok {
 		return explain(reject, d.board.Port(), request)

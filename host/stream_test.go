@@ -216,6 +216,20 @@ func TestLostLoanIsFollowedByEmptySends(t *testing.T) {
 	require.Zero(t, b.provider.Counters().Timeouts)
 }
 
+func TestEmptySendsLeaveALongWaitToTheTransport(t *testing.T) {
+	b := newBoard(t, 1)
+	s := b.dial(host.Config{Slots: 1})
+	f := next(t, s)
+	b.Loss = 1
+	f.Release()
+	b.runSlow(700 * time.Millisecond)
+	require.EqualValues(t, 6, s.Stats().EmptySends)
+	b.runSlow(1500 * time.Millisecond)
+	require.EqualValues(t, 6, s.Stats().EmptySends)
+	b.Loss = 0
+	next(t, s)
+}
+
 func TestLoansAreBatchedAndNoneIsForgotten(t *testing.T) {
 	b := newBoard(t, 1)
 	b.frames, b.frameSize = 40, 64

@@ -7,10 +7,10 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
-const (
-	firstNudge   = 10 * time.Millisecond
-	slowestNudge = 500 * time.Millisecond
-)
+const firstNudge = 10 * time.Millisecond
+
+// ackTimeout is the shortest with which the transport's eight tries outlast the timeout.
+func ackTimeout(timeout time.Duration) time.Duration { return timeout / 8 }
 
 // watch is a stream's one timer. While no SEND is in flight it probes a board that has been quiet
 // for a quarter of the timeout. While one is, it follows that with more, and gives the board the
@@ -67,9 +67,12 @@ func (s *Stream) tick() {
 	case waiting && now >= s.quietSince+answerLimit:
 		s.fail(silence(s.timeout))
 	case waiting && now >= s.nudgeAt:
-		s.backoff = min(2*s.backoff, slowestNudge)
+		// Nudges end where the transport's timer is as quick, since Soft-RoCE restarts that at each NAK.
+		if s.backoff < ackTimeout(s.timeout) {
+			s.nudge()
+			s.backoff *= 2
+		}
 		s.nudgeAt = now + s.clock.Slow(s.backoff)
-		s.nudge()
 	case !waiting && now >= s.quietSince+idleLimit:
 		s.nudge()
 	}

@@ -75,6 +75,20 @@ func TestManyReconnects(t *testing.T) {
 	assert.EqualValues(t, 1, register(t, "link_up"))
 }
 
+// Soft-RoCE resends for only the first NAK of a gap, and each later one restarts its ACK timer.
+func TestALoanIsLostAgainAndAgain(t *testing.T) {
+	const losses = 3
+	board{FrameSize: frameSize}.start(t)
+	s := dial(t, host.Config{Slots: 1})
+	held, err := s.Next(limited(t))
+	require.NoError(t, err)
+	loseLoans(t, losses)
+	captured(t, nil)
+	held.Release()
+	nextExact(t, s)
+	assert.Greater(t, len(capturedWhere(t, packet.isLoan)), losses)
+}
+
 // nextEpoch returns the first frame of a later connection than last's.
 func nextEpoch(t *testing.T, s *host.Stream, last host.Frame) host.Frame {
 	t.Helper()

@@ -71,6 +71,7 @@ func takePackets() (packets []packet) {
 }
 
 func (p packet) isPayload() bool { return p.FromBoard && p.Opcode == roce.WriteOnly && p.Payload > 0 }
+func (p packet) isLoan() bool    { return !p.FromBoard && p.Opcode == roce.SendOnly && p.Payload > 0 }
 
 var (
 	// captured returns the packets since the last call.
@@ -91,6 +92,15 @@ var (
 	passPayload = guest.Do(func(count int) error {
 		return setFault(func(p *cosim.Packet, seen packet) {
 			if p.Drop = seen.isPayload() && count == 0; seen.isPayload() && count > 0 {
+				count--
+			}
+		})
+	})
+
+	// loseLoans drops that many of the next SENDs of loans, replays among them.
+	loseLoans = guest.Do(func(count int) error {
+		return setFault(func(p *cosim.Packet, seen packet) {
+			if p.Drop = seen.isLoan() && count > 0; p.Drop {
 				count--
 			}
 		})
