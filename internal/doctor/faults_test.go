@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/control"
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/rig"
+	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
 func toPort(p *cosim.Packet, port uint16) bool {
@@ -132,6 +133,12 @@ var faults = []struct {
 			_, isRequest := message.(*roce.REQ)
 			streamed = streamed || packet.Opcode == roce.WriteOnly
 			return isRequest && streamed
+		})
+	}},
+	{"loss of the loans under load", stepLoad, "loss", "NAKs for packets from this host", func(c *clinic) {
+		c.drop(func(p *cosim.Packet) bool {
+			var packet roce.Packet
+			return packet.Parse(p.Data) == nil && p.Direction == cosim.ToBoard && packet.Opcode == roce.SendOnly && len(packet.Payload) > wire.LoanSize
 		})
 	}},
 	{"constant pause", stepLoad, "constant-pause", "on priority 3, was paused 100% of the time, and still is; control, on priority 6", func(c *clinic) {

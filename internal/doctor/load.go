@@ -81,6 +81,10 @@ func (e *exam) checkLoad(ctx context.Context) Step {
 		s = failed("loss", "the board accepted a connection and still answers, but %d tries at another got no answer: %v", attempts, err).
 			fix("check the switch's drop counters and the cables, and watch the requests with fpgactl capture %v", e.Address)
 		e.excuseSensor()
+	case errors.Is(err, host.ErrTimeout) && e.last["tx_naks"] > before["tx_naks"]:
+		s = failed("loss", "the board sent %d NAKs for packets from this host that it missed, until the connection failed: %v", e.last["tx_naks"]-before["tx_naks"], err).
+			fix("check the drop counters and the cables on the way to the board, and watch its NAKs with fpgactl capture %v", e.Address)
+		e.excuseSensor()
 	case err != nil:
 		s = failed(faultNoData, "the connection failed under load: %v", err).fix("watch fpgactl stats %v during fpgactl bench %[1]v", e.Address)
 	default:

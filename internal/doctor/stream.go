@@ -184,6 +184,8 @@ func (e *exam) judgePattern(err error, before registers) Step {
 		return e.corrupt(err)
 	case errors.Is(err, context.Canceled):
 		err = errors.New("no frame arrived in time")
+	case errors.Is(err, host.ErrDisconnected):
+		err = errors.New("no frame arrived before the board disconnected")
 	}
 	return failed(faultNoData, "%s, but %v", traffic, err).
 		fix("look for a switch that drops RDMA WRITEs, and for IOMMU faults in dmesg; fpgactl stats %v shows both ends", e.Address)
