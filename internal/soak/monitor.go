@@ -80,7 +80,4 @@ func (m *monitor) compare(before, now map[string]uint64) {
 			"stream %d counts %d frames as delivered, and its hosts got %d", i, is.delivered, v.ledger.records)
 		m.check(now[fmt.Sprintf("stream%d.protocol_errors", i)] == 0, "stream %d dropped a host for breaking the protocol", i)
 	}
-	for _, name := range []string{"tx_replays", "timeouts", "rx_rnr_naks", "tx_rnr_naks", "rx_cnps", "tx_cnps", "rate_cuts"} {
-		m.world.Tally[name+" between readings"] += int(now[name] - before[name])
-	}
 }

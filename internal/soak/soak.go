@@ -162,6 +162,8 @@ func direct(a *actor) {
 	}
 	w.ending = true
 	a.check(w.Late.flatSince(w.Early), "memory grew from %v to %v", w.Early, w.Late)
+	a.until(w.calm)
+	a.tallyEffects()
 }
 
 // clock returns the core's clock, or in a run with odd clocks any in a range.

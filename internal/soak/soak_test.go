@@ -37,7 +37,7 @@ func TestAShortRunMeetsEveryTroubleAndKeepsEveryInvariant(t *testing.T) {
 			assert.NotZero(t, result.Tally[Reconnections])
 			assert.NotZero(t, result.Tally["gaps checked"])
 			for counter := range effects {
-				effects[counter] += result.Tally[counter+" between readings"]
+				effects[counter] += result.Tally[counter]
 			}
 		})
 	}

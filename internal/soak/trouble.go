@@ -99,18 +99,29 @@ func pause(a *actor) {
 type marks struct {
 	random *rand.Rand
 	chance [2]float64
+	burst  int // of the board's packets that are yet to be marked for certain
 }
 
 func congest(a *actor) {
-	a.world.marks = marks{a.Rand, [2]float64{a.Float64(), 0.1 * a.Float64() * a.Float64()}}
+	w := a.world
+	w.marks = marks{a.Rand, [2]float64{a.Float64(), 0.1 * a.Float64() * a.Float64()}, 8}
+	a.until(func() bool { return w.marks.burst == 0 || w.ending })
 	a.sleep(between(a.Rand, 0, slowSecond/2))
-	a.world.marks = marks{}
+	w.marks = marks{}
+}
+
+func (m *marks) strike(direction cosim.Direction) bool {
+	if direction == cosim.FromBoard && m.burst > 0 {
+		m.burst--
+		return true
+	}
+	return m.chance[direction] > 0 && m.random.Float64() < m.chance[direction]
 }
 
 func (w *world) filter(p *cosim.Packet) {
 	const ipv4, congested, udp = 0x0800, 3, 17
 	be := binary.BigEndian
-	if chance := w.marks.chance[p.Direction]; chance > 0 && be.Uint16(p.Data[12:]) == ipv4 && p.Data[23] == udp && w.marks.random.Float64() < chance {
+	if be.Uint16(p.Data[12:]) == ipv4 && p.Data[23] == udp && w.marks.strike(p.Direction) {
 		header, sum := p.Data[14:34], 0
 		header[1] |= congested
 		clear(header[10:12])
@@ -199,9 +210,19 @@ func pullCable(a *actor) {
 	})
 }
 
+// tallyEffects adds the core's counts of what the troubles caused, which a reset clears.
+func (a *actor) tallyEffects() {
+	for _, name := range []string{"tx_replays", "timeouts", "rx_rnr_naks", "tx_rnr_naks", "rx_cnps", "tx_cnps", "rate_cuts"} {
+		n, err := a.world.sim.Board().Counter(name)
+		a.must(err)
+		a.world.Tally[name] += int(n)
+	}
+}
+
 func resetCore(a *actor) {
 	w := a.world
 	a.outage(func() {
+		a.tallyEffects()
 		w.resets++
 		w.resetEnd = forever
 		w.pins.SetReset(true)
