@@ -33,10 +33,14 @@ func (b books) settled() uint64 { return b.delivered + b.lost + b.dropped }
 // A monitor reads every counter over the network, again and again.
 type monitor struct{ *machine }
 
+// Slow lets a reading, which takes 40 µs, end before the driver repeats it. Otherwise the copies
+// crowd out ARP, as they never would at true time.
+func (m *monitor) Slow(d time.Duration) time.Duration { return 8 * m.machine.Slow(d) }
+
 func (m *monitor) run() {
 	m.progress()
 	w := m.world
-	board, err := driver.Dial(context.Background(), boardIP, driver.Config{Link: m.machine, Address: netip.PrefixFrom(m.ip, 15), Timeout: 4 * time.Second})
+	board, err := driver.Dial(context.Background(), boardIP, driver.Config{Link: m, Address: netip.PrefixFrom(m.ip, 15), Timeout: time.Second / 2})
 	m.must(err)
 	defer func() { _ = board.Close() }() // a link needs no closing
 

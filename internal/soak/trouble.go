@@ -99,29 +99,23 @@ func pause(a *actor) {
 type marks struct {
 	random *rand.Rand
 	chance [2]float64
-	burst  int // of the board's packets that are yet to be marked for certain
 }
 
 func congest(a *actor) {
 	w := a.world
-	w.marks = marks{a.Rand, [2]float64{a.Float64(), 0.1 * a.Float64() * a.Float64()}, 8}
-	a.until(func() bool { return w.marks.burst == 0 || w.ending })
+	// It starts by marking all, so that some marks reach a live host.
+	w.marks = marks{a.Rand, [2]float64{a.Float64(), 1}}
+	enough := w.Packets + 8
+	a.until(func() bool { return w.Packets >= enough || w.ending })
+	w.marks.chance[cosim.FromBoard] = 0.1 * a.Float64() * a.Float64()
 	a.sleep(between(a.Rand, 0, slowSecond/2))
 	w.marks = marks{}
-}
-
-func (m *marks) strike(direction cosim.Direction) bool {
-	if direction == cosim.FromBoard && m.burst > 0 {
-		m.burst--
-		return true
-	}
-	return m.chance[direction] > 0 && m.random.Float64() < m.chance[direction]
 }
 
 func (w *world) filter(p *cosim.Packet) {
 	const ipv4, congested, udp = 0x0800, 3, 17
 	be := binary.BigEndian
-	if be.Uint16(p.Data[12:]) == ipv4 && p.Data[23] == udp && w.marks.strike(p.Direction) {
+	if chance := w.marks.chance[p.Direction]; chance > 0 && be.Uint16(p.Data[12:]) == ipv4 && p.Data[23] == udp && w.marks.random.Float64() < chance {
 		header, sum := p.Data[14:34], 0
 		header[1] |= congested
 		clear(header[10:12])
