@@ -93,6 +93,16 @@ var connectionCases = []testCase{
 	}},
 	{"the client disconnects", func(t *testing.T, p *pair) { disconnect(t, p, p.client, p.server) }},
 	{"the server disconnects", func(t *testing.T, p *pair) { disconnect(t, p, p.server, p.client) }},
+	{"the passive side may disconnect at once", func(t *testing.T, p *pair) {
+		p.client.receive(1, verbs.Span{})
+		// Connect may succeed or fail, depending on how soon the client hears.
+		_, _ = p.dial(p.ctx, verbs.ConnConfig{}, func(r verbs.Request) {
+			require.NoError(t, r.Accept(p.server.qp, verbs.ConnConfig{}))
+			p.server.qp.Disconnect()
+		})
+		p.client.expect(verbs.Completion{ID: 1, Status: verbs.StatusFlushed})
+		assert.Error(t, p.client.qp.Err())
+	}},
 	{"closing a domain tells the peer", func(t *testing.T, p *pair) {
 		p.server.receive(1, verbs.Span{})
 		p.connect()

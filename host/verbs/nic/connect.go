@@ -165,9 +165,12 @@ func (q *qp) advance(notice *cmNotice) error {
 		}
 		q.state, q.reply = established, padded(notice.data, verbs.MaxAcceptData)
 	case cmEstablished:
-		if q.state == accepted {
+		switch q.state {
+		case accepted:
 			q.state = established
 			return q.postEarlySends()
+		case disconnecting: // before the RTU, Linux takes a disconnect and sends nothing
+			return d.try("disconnect", func() int32 { return d.disconnect(q.id) })
 		}
 	case cmRejected:
 		return &verbs.RejectError{Reason: verbs.Reason(notice.status), PrivateData: padded(notice.data, verbs.MaxRejectData)}
