@@ -11,6 +11,7 @@ module sluice_sim
   logic [63:0] tdata;
   logic [7:0] tkeep;
   bit [7:0] forced_keep;
+  bit first_edge = 1;  // before it, the sensor's pins are random
 
   initial begin
     bridge_write(CH_SHAPE, 4, 64);
@@ -18,11 +19,13 @@ module sluice_sim
   end
 
   always @(posedge clk) forced_keep <= 8'(bridge_setting(SET_SERIAL));
+  always @(posedge clk) first_edge <= 0;
 
   sluice_sensor_model #(.WIDTH(64), .LANE_W(64)) sensor (
       .clk, .rst, .tvalid, .tready, .tdata, .tkeep, .tlast, .connected(1'b0), .dropping(1'b0)
   );
   sluice_mac_tx_model #(.DATA_W(64)) mac (
-      .clk, .rst, .tvalid, .tready, .tdata, .tlast, .tkeep(forced_keep != 0 ? forced_keep : tlast ? tkeep : '1)
+      .clk, .rst(rst || first_edge), .tvalid, .tready, .tdata, .tlast,
+      .tkeep(forced_keep != 0 ? forced_keep : tlast ? tkeep : '1)
   );
 endmodule
