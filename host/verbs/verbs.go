@@ -3,7 +3,8 @@
 //
 // A [Provider] opens a [Domain], which makes all else. The active side makes a [QP], posts its
 // first receives and calls Connect. The passive side takes a [Request] from a [Listener] and
-// accepts it on a QP.
+// accepts it on a QP. With no connection manager, each side learns the other's QP number by its
+// own means and calls Pair. A UD QP needs neither: each send names a [Destination].
 //
 // Every method is safe for concurrent use. A method blocks only if it takes a context or says so,
 // and then only in the provider's [Clock.Wait]. The others may be called from a timer. Close may
@@ -36,6 +37,9 @@ type Provider interface {
 type Domain interface {
 	// Device describes the device.
 	Device() Device
+	// Allocate returns zeroed memory that the device can reach, and that starts on a 4 KiB boundary.
+	// It lasts until the domain is closed. A device with memory of its own registers no other.
+	Allocate(size int) ([]byte, error)
 	// Register lets the device use memory, which must stay mapped until the region is closed.
 	// Pinning much memory takes a while. Too low a limit on that is a *MemlockError.
 	Register(memory []byte, access Access) (Region, error)
@@ -47,8 +51,11 @@ type Domain interface {
 	RegisterPeerMemory(address uintptr, length int, access Access) (Region, error)
 	// NewCQ makes a completion queue with room for at least depth completions.
 	NewCQ(depth int) (CQ, error)
-	// NewQP makes a reliable connected (RC) queue pair.
+	// NewQP makes a queue pair.
 	NewQP(config QPConfig) (QP, error)
+	// NewDestination finds the way to a UD QP, for any of the domain's UD QPs to send to. It blocks
+	// for ARP, for at most 4 s, and then gives ErrUnreachable.
+	NewDestination(ctx context.Context, addr netip.Addr, qp, qkey uint32) (Destination, error)
 	// Listen takes connection requests for a port, from 1, of the TCP port space.
 	Listen(port uint16) (Listener, error)
 	// Close closes all that the domain made. It blocks as QP.Close does.
@@ -64,15 +71,19 @@ type Device struct {
 	Port int
 	// NUMANode is the node nearest to the device, or -1 if that is not known.
 	NUMANode int
+	// PathMTU is the most payload bytes in a packet of this port, and so in a datagram.
+	PathMTU int
 }
 
 // Access is what a region allows beyond local reads.
 type Access uint32
 
-// Access rights. RemoteWrite implies LocalWrite.
+// Access rights. RemoteWrite and RemoteAtomic imply LocalWrite.
 const (
 	LocalWrite Access = 1 << iota
 	RemoteWrite
+	RemoteRead
+	RemoteAtomic
 )
 
 // Region is registered memory.
@@ -102,8 +113,29 @@ type CQ interface {
 	sealed.Interface
 }
 
+// Destination is where a datagram goes.
+type Destination interface {
+	// Close frees it. The sends that name it must have completed.
+	Close() error
+	sealed.Interface
+}
+
+// Transport is a QP's kind of service.
+type Transport uint8
+
+// Transports. Without acknowledgements, a send completes once it has left, and a message that
+// loses a packet or finds no receive is dropped.
+const (
+	RC Transport = iota // reliable connected: every Op
+	UC                  // unreliable connected: OpSend and OpWrite
+	UD                  // unreliable datagram: OpSend of one packet, to any Destination
+)
+
 // QPConfig describes a queue pair.
 type QPConfig struct {
+	Transport Transport
+	// QKey is what a datagram must carry to reach a UD QP, which is ready once it is made.
+	QKey uint32
 	// SendCQ and ReceiveCQ get a completion for each request, in the order posted. They may be the
 	// same. A CQ that overflows is broken for good, so give it room for all that can be posted.
 	SendCQ, ReceiveCQ CQ
@@ -114,12 +146,17 @@ type QPConfig struct {
 // QP is a queue pair, good for one connection. When that ends, for any reason, all outstanding
 // requests complete with an error and Err gives the reason. So keep a receive posted to be told.
 type QP interface {
-	// Number returns the QP number.
+	// Number returns the QP number: the one in its completions, and the one for a peer's Pair or
+	// NewDestination. The connection manager may use another on the wire.
 	Number() uint32
-	// Connect connects to a listener and returns the private data of its answer, padded with
-	// zeros. A refusal is a *RejectError. Any failure but a bad argument ends the QP.
+	// Connect connects an RC QP to a listener and returns the private data of its answer, padded
+	// with zeros. A refusal is a *RejectError. Any failure but a bad argument ends the QP.
 	Connect(ctx context.Context, peer netip.AddrPort, config ConnConfig) ([]byte, error)
-	// PostSend queues a request on a connected QP. Its memory is in use until it completes.
+	// Pair connects an RC or UC QP by hand, and tells the peer nothing, now or when the QP ends. It
+	// blocks for ARP. Of config it ignores PrivateData, takes RNRRetries as this end's own, and
+	// agrees nothing with the peer. Any failure but a bad argument ends the QP.
+	Pair(ctx context.Context, path Path, config ConnConfig) error
+	// PostSend queues a request on a connected QP or a UD QP. Its memory is in use until it completes.
 	PostSend(request SendRequest) error
 	// PostReceive queues a buffer for the peer's next message. It may precede the connection.
 	PostReceive(request ReceiveRequest) error
@@ -132,6 +169,16 @@ type QP interface {
 	// a second. Its completions that have not been polled may be lost.
 	Close() error
 	sealed.Interface
+}
+
+// Path is what the two ends of a connection made by hand have told each other.
+type Path struct {
+	Peer   netip.Addr
+	PeerQP uint32
+	// SendPSN is the first PSN that this end sends, and so the peer's ReceivePSN. Each has 24 bits.
+	SendPSN, ReceivePSN uint32
+	// PathMTU is 256, 512, 1024, 2048 or 4096, and the same at both ends. 0 means the device's.
+	PathMTU int
 }
 
 // The most private data in each message of the connection manager.
@@ -153,6 +200,10 @@ type ConnConfig struct {
 	// RNRRetries is how often the peer then tries again, up to 6. 0 and 7 mean without limit, and
 	// a negative number means never.
 	RNRRetries int
+	// Reads is how many READs and atomics this end may have outstanding, and PeerReads how many it
+	// takes from the peer, up to 255. 0 means 16, and a negative number means none. Each is cut to
+	// the device's limit, and by the connection manager to what the peer offers.
+	Reads, PeerReads int
 
 	// The rest hold for both ends and are chosen by Connect. Accept ignores them.
 
@@ -183,8 +234,8 @@ type Request interface {
 	PrivateData() []byte
 	// PathMTU returns the most payload bytes in a packet of this connection.
 	PathMTU() int
-	// Accept connects qp, which must be new and of the listener's domain, and does not wait for the
-	// peer. Sends may be posted at once. If the peer never confirms, qp ends.
+	// Accept connects qp, which must be a new RC QP of the listener's domain, and does not wait for
+	// the peer. Sends may be posted at once. If the peer never confirms, qp ends.
 	Accept(qp QP, config ConnConfig) error
 	// Reject refuses with ReasonConsumer.
 	Reject(privateData []byte) error

@@ -96,6 +96,8 @@ func TestMirrorsMatchTheHeaders(t *testing.T) {
 		"SUCCESS": verbs.StatusSuccess, "LOC_LEN_ERR": verbs.StatusLocalLength, "LOC_PROT_ERR": verbs.StatusLocalProtection,
 		"LOC_QP_OP_ERR": verbs.StatusLocalOperation, "WR_FLUSH_ERR": verbs.StatusFlushed, "REM_INV_REQ_ERR": verbs.StatusRemoteInvalidRequest,
 		"REM_ACCESS_ERR": verbs.StatusRemoteAccess, "REM_OP_ERR": verbs.StatusRemoteOperation,
+		"BAD_RESP_ERR": verbs.StatusBadResponse, "LOC_ACCESS_ERR": verbs.StatusLocalAccess,
+		"FATAL_ERR": verbs.StatusFatal, "GENERAL_ERR": verbs.StatusGeneral,
 		"RETRY_EXC_ERR": verbs.StatusRetryExceeded, "RNR_RETRY_EXC_ERR": verbs.StatusRNRRetryExceeded,
 	} {
 		c.add("IBV_WC_%s == %d", name, uint8(status))
