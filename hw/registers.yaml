@@ -169,6 +169,7 @@ blocks:
       - {name: pattern_width, bits: 16, value: 1920, doc: "Width in the pattern's frame records"}
       - {name: pattern_height, bits: 16, value: 1080, doc: "Height in the pattern's frame records"}
       - {name: pace, bits: 17, doc: "The most that the stream takes of the wire, in Mb/s. 0 is no limit"}
+      - {name: plain, bits: 1, doc: "With VERBS: accept any connection from now on, and send it each frame as one SEND"}
 
     status:
       - {name: connected, bits: 1, doc: "A host owns the stream"}

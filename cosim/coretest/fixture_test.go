@@ -39,6 +39,12 @@ var (
 		"DATA_W": "128", "CLK_HZ": "250000000", "STREAMS": "3", "USER_QPS": "2", "SENSOR_W": "128'h004000080100",
 		"SENSOR_FIFO_BYTES": "8192", "LOANS": "16", "MIN_FRAME_BYTES": "64", "COUNT_FROM": "64'd4294967288",
 	}}
+	full100 = design{name: "full100", preset: "full100"}
+	// fullNarrow has every verb, at a size that builds and runs quickly.
+	fullNarrow = design{name: "fullNarrow", preset: "stream10", params: map[string]string{
+		"VERBS": "1", "USER_QPS": "4", "OUTPUTS": "1", "BUFFER_BYTES": "262144",
+	}}
+	full    = []design{fullNarrow, full100}
 	presets = []design{stream10, stream100}
 	designs = []design{stream10, stream100, unusual}
 )

@@ -49,38 +49,12 @@ transport/sluice_retry_timer.sv
 transport/sluice_scheduler.sv
 transport/sluice_send_buffer.sv
 transport/sluice_transport.sv
-cm/sluice_cm_pkg.sv
-cm/sluice_cm.sv
-cm/sluice_cm_commands.sv
-cm/sluice_cm_engine.sv
-cm/sluice_cm_parser.sv
-cm/sluice_cm_writer.sv
-stream/sluice_stream_pkg.sv
-stream/sluice_ingest.sv
-stream/sluice_issuer.sv
-stream/sluice_loans.sv
-stream/sluice_packer.sv
-stream/sluice_pattern.sv
-stream/sluice_sensor_port.sv
-stream/sluice_session.sv
-stream/sluice_source.sv
-stream/sluice_splitter.sv
-stream/sluice_stream.sv
-control/sluice_control_pkg.sv
-control/sluice_regbus_pkg.sv
-control/sluice_regs_pkg.sv
-control/sluice_axil_master.sv
-control/sluice_axil_slave.sv
-control/sluice_capture.sv
-control/sluice_capture_ring.sv
-control/sluice_control.sv
-control/sluice_control_engine.sv
-control/sluice_control_parser.sv
-control/sluice_counters.sv
-control/sluice_regbus_switch.sv
-control/sluice_regs_decode.sv
-control/sluice_status.sv
+verbs/sluice_verbs_pkg.sv
+-F cm/sources.f
+-F stream/sources.f
+-F control/sources.f
 sluice_endpoint.sv
 sluice_user_port.sv
+sluice_verbs_port.sv
 sluice_parameter_check.sv
 sluice_core.sv

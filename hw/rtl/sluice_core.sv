@@ -17,147 +17,232 @@ module sluice_core #(
     parameter  int           CAPTURE           = 1,
     parameter  int           USER_REGISTERS    = 1,
     parameter  int           RATE_CONTROL      = 1,
+    parameter  int           VERBS             = 0,
+    parameter  int           REGIONS           = 64,
+    parameter  int           OUTPUTS           = 0,
+    parameter  int           OUTPUT_W          = DATA_W,
+    parameter  int           OUTPUT_FIFO_BYTES = DATA_W * 256,
     parameter  logic [31:0]  ALLOW_ADDRESS     = '0,
     parameter  logic [31:0]  ALLOW_MASK        = '0,
     parameter  logic [31:0]  BUILD_ID          = '0,
     parameter  longint       COUNT_FROM        = 0,
     localparam int           LANE_W            = sluice_stream_pkg::widest_sensor(SENSOR_W),
-    localparam int           USER_LANES        = USER_QPS > 0 ? USER_QPS : 1
+    localparam int           USER_LANES        = USER_QPS > 0 ? USER_QPS : 1,
+    localparam int           OUT_LANES         = OUTPUTS > 0 ? OUTPUTS : 1,
+    localparam int           RECV_W            = VERBS != 0 ? DATA_W : 32
 ) (
-    input  logic                        clk,
-    input  logic                        rst,
-    input  logic [47:0]                 mac_address,
-    input  logic [31:0]                 ip_address,
-    input  logic [31:0]                 netmask,
-    input  logic [31:0]                 gateway,
-    input  logic [11:0]                 vlan_id,
-    input  logic [63:0]                 serial_number,
-    input  logic [63:0]                 time_ns,
-    input  logic                        time_valid,
-    input  logic                        tick_boost,
+    input  logic                              clk,
+    input  logic                              rst,
+    input  logic [47:0]                       mac_address,
+    input  logic [31:0]                       ip_address,
+    input  logic [31:0]                       netmask,
+    input  logic [31:0]                       gateway,
+    input  logic [11:0]                       vlan_id,
+    input  logic [63:0]                       serial_number,
+    input  logic [63:0]                       time_ns,
+    input  logic                              time_valid,
+    input  logic                              tick_boost,
 
-    output logic                        mac_tx_tvalid,
-    input  logic                        mac_tx_tready,
-    output logic [DATA_W-1:0]           mac_tx_tdata,
-    output logic [DATA_W/8-1:0]         mac_tx_tkeep,
-    output logic                        mac_tx_tlast,
-    input  logic                        mac_link_up,
-    input  logic [8:0]                  mac_pause,
-    output logic [8:0]                  mac_pause_request,
-    input  logic                        mac_rx_clk,
-    input  logic                        mac_rx_tvalid,
-    input  logic [DATA_W-1:0]           mac_rx_tdata,
-    input  logic [DATA_W/8-1:0]         mac_rx_tkeep,
-    input  logic                        mac_rx_tlast,
-    input  logic                        mac_rx_tuser,
+    output logic                              mac_tx_tvalid,
+    input  logic                              mac_tx_tready,
+    output logic [DATA_W-1:0]                 mac_tx_tdata,
+    output logic [DATA_W/8-1:0]               mac_tx_tkeep,
+    output logic                              mac_tx_tlast,
+    input  logic                              mac_link_up,
+    input  logic [8:0]                        mac_pause,
+    output logic [8:0]                        mac_pause_request,
+    input  logic                              mac_rx_clk,
+    input  logic                              mac_rx_tvalid,
+    input  logic [DATA_W-1:0]                 mac_rx_tdata,
+    input  logic [DATA_W/8-1:0]               mac_rx_tkeep,
+    input  logic                              mac_rx_tlast,
+    input  logic                              mac_rx_tuser,
 
-    input  logic [STREAMS-1:0]          sensor_clk,
-    input  logic [STREAMS-1:0]          sensor_rst,
-    input  logic [STREAMS-1:0]          sensor_stallable,
-    input  logic [STREAMS-1:0]          sensor_tvalid,
-    output logic [STREAMS-1:0]          sensor_tready,
-    input  logic [STREAMS*LANE_W-1:0]   sensor_tdata,
-    input  logic [STREAMS*LANE_W/8-1:0] sensor_tkeep,
-    input  logic [STREAMS-1:0]          sensor_tlast,
-    input  logic [STREAMS-1:0]          sensor_error,
-    input  logic [STREAMS*16-1:0]       sensor_width,
-    input  logic [STREAMS*16-1:0]       sensor_height,
-    input  logic [STREAMS*32-1:0]       sensor_stride,
-    input  logic [STREAMS*32-1:0]       sensor_format,
-    input  logic [STREAMS*128-1:0]      sensor_metadata,
-    output logic [STREAMS-1:0]          sensor_connected,
-    output logic [STREAMS-1:0]          sensor_dropping,
+    input  logic [STREAMS-1:0]                sensor_clk,
+    input  logic [STREAMS-1:0]                sensor_rst,
+    input  logic [STREAMS-1:0]                sensor_stallable,
+    input  logic [STREAMS-1:0]                sensor_tvalid,
+    output logic [STREAMS-1:0]                sensor_tready,
+    input  logic [STREAMS*LANE_W-1:0]         sensor_tdata,
+    input  logic [STREAMS*LANE_W/8-1:0]       sensor_tkeep,
+    input  logic [STREAMS-1:0]                sensor_tlast,
+    input  logic [STREAMS-1:0]                sensor_error,
+    input  logic [STREAMS*16-1:0]             sensor_width,
+    input  logic [STREAMS*16-1:0]             sensor_height,
+    input  logic [STREAMS*32-1:0]             sensor_stride,
+    input  logic [STREAMS*32-1:0]             sensor_format,
+    input  logic [STREAMS*128-1:0]            sensor_metadata,
+    output logic [STREAMS-1:0]                sensor_connected,
+    output logic [STREAMS-1:0]                sensor_dropping,
 
-    input  logic [USER_LANES-1:0]       conn_listen,
-    output logic [USER_LANES-1:0]       conn_heard,
-    output logic                        conn_event_valid,
-    output logic [2:0]                  conn_event_kind,
-    output logic [7:0]                  conn_event_qp,
-    output logic [31:0]                 conn_event_data,
-    output logic                        conn_event_last,
-    input  logic                        conn_cmd_valid,
-    output logic                        conn_cmd_ready,
-    input  logic [2:0]                  conn_cmd_kind,
-    input  logic [7:0]                  conn_cmd_qp,
-    input  logic [31:0]                 conn_cmd_data,
-    input  logic                        conn_cmd_last,
-    input  logic                        wr_valid,
-    output logic                        wr_ready,
-    input  logic [7:0]                  wr_qp,
-    input  logic [3:0]                  wr_opcode,
-    input  logic [31:0]                 wr_length,
-    input  logic [63:0]                 wr_address,
-    input  logic [31:0]                 wr_rkey,
-    input  logic [31:0]                 wr_immediate,
-    input  logic [15:0]                 wr_id,
-    input  logic                        wr_signaled,
-    input  logic                        wr_solicited,
-    input  logic                        wr_more,
-    output logic [USER_LANES*32-1:0]    wr_space,
-    input  logic                        payload_tvalid,
-    output logic                        payload_tready,
-    input  logic [DATA_W-1:0]           payload_tdata,
-    input  logic [USER_LANES-1:0]       recv_posted,
-    output logic                        recv_valid,
-    output logic [7:0]                  recv_qp,
-    output logic [31:0]                 recv_data,
-    output logic [3:0]                  recv_keep,
-    output logic                        recv_last,
-    output logic                        recv_has_immediate,
-    output logic [31:0]                 recv_immediate,
-    output logic                        cq_valid,
-    output logic [7:0]                  cq_qp,
-    output logic [15:0]                 cq_id,
-    output logic [7:0]                  cq_status,
+    input  logic [OUT_LANES-1:0]              output_clk,
+    output logic [OUT_LANES-1:0]              output_tvalid,
+    input  logic [OUT_LANES-1:0]              output_tready,
+    output logic [OUT_LANES*OUTPUT_W-1:0]     output_tdata,
+    output logic [OUT_LANES*OUTPUT_W/8-1:0]   output_tkeep,
+    output logic [OUT_LANES-1:0]              output_tlast,
+    output logic [OUT_LANES-1:0]              output_error,
+    output logic [OUT_LANES*16-1:0]           output_width,
+    output logic [OUT_LANES*16-1:0]           output_height,
+    output logic [OUT_LANES*32-1:0]           output_stride,
+    output logic [OUT_LANES*32-1:0]           output_format,
+    output logic [OUT_LANES*128-1:0]          output_metadata,
+    output logic [OUT_LANES-1:0]              output_connected,
 
-    input  logic                        s_axil_awvalid,
-    output logic                        s_axil_awready,
-    input  logic [15:0]                 s_axil_awaddr,
-    input  logic                        s_axil_wvalid,
-    output logic                        s_axil_wready,
-    input  logic [31:0]                 s_axil_wdata,
-    input  logic [3:0]                  s_axil_wstrb,
-    output logic                        s_axil_bvalid,
-    input  logic                        s_axil_bready,
-    output logic [1:0]                  s_axil_bresp,
-    input  logic                        s_axil_arvalid,
-    output logic                        s_axil_arready,
-    input  logic [15:0]                 s_axil_araddr,
-    output logic                        s_axil_rvalid,
-    input  logic                        s_axil_rready,
-    output logic [31:0]                 s_axil_rdata,
-    output logic [1:0]                  s_axil_rresp,
+    input  logic [USER_LANES-1:0]             conn_listen,
+    output logic [USER_LANES-1:0]             conn_heard,
+    output logic                              conn_event_valid,
+    output logic [2:0]                        conn_event_kind,
+    output logic [7:0]                        conn_event_qp,
+    output logic [31:0]                       conn_event_data,
+    output logic                              conn_event_last,
+    input  logic                              conn_cmd_valid,
+    output logic                              conn_cmd_ready,
+    input  logic [3:0]                        conn_cmd_kind,
+    input  logic [7:0]                        conn_cmd_qp,
+    input  logic [31:0]                       conn_cmd_data,
+    input  logic                              conn_cmd_last,
+    input  logic                              wr_valid,
+    output logic                              wr_ready,
+    input  logic [7:0]                        wr_qp,
+    input  logic [3:0]                        wr_opcode,
+    input  logic [31:0]                       wr_length,
+    input  logic [63:0]                       wr_address,
+    input  logic [31:0]                       wr_rkey,
+    input  logic [31:0]                       wr_immediate,
+    input  logic [15:0]                       wr_id,
+    input  logic                              wr_signaled,
+    input  logic                              wr_solicited,
+    input  logic                              wr_more,
+    input  logic                              wr_fence,
+    input  logic                              wr_memory,
+    input  logic [63:0]                       wr_local_address,
+    input  logic [63:0]                       wr_compare,
+    input  logic [63:0]                       wr_swap,
+    output logic [USER_LANES*32-1:0]          wr_space,
+    input  logic                              payload_tvalid,
+    output logic                              payload_tready,
+    input  logic [DATA_W-1:0]                 payload_tdata,
+    input  logic [USER_LANES-1:0]             recv_posted,
+    output logic                              recv_valid,
+    input  logic                              recv_ready,
+    output logic [7:0]                        recv_qp,
+    output logic [RECV_W-1:0]                 recv_data,
+    output logic [RECV_W/8-1:0]               recv_keep,
+    output logic                              recv_read,
+    output logic                              recv_first,
+    output logic                              recv_last,
+    output logic                              recv_has_immediate,
+    output logic [31:0]                       recv_immediate,
+    output logic                              cq_valid,
+    output logic [7:0]                        cq_qp,
+    output logic [15:0]                       cq_id,
+    output logic [7:0]                        cq_status,
+    input  logic                              rq_valid,
+    output logic                              rq_ready,
+    input  logic [7:0]                        rq_qp,
+    input  logic [63:0]                       rq_address,
+    input  logic [31:0]                       rq_length,
+    input  logic [15:0]                       rq_id,
+    output logic                              rcq_valid,
+    output logic [7:0]                        rcq_qp,
+    output logic [15:0]                       rcq_id,
+    output logic [7:0]                        rcq_status,
+    output logic                              rcq_written,
+    output logic                              rcq_solicited,
+    output logic [31:0]                       rcq_length,
+    output logic                              rcq_has_immediate,
+    output logic [31:0]                       rcq_immediate,
+    output logic [23:0]                       rcq_source_qp,
+    output logic [31:0]                       rcq_source_ip,
+    output logic [47:0]                       rcq_source_mac,
+    input  logic                              region_valid,
+    output logic                              region_ready,
+    input  logic [31:0]                       region_key,
+    input  logic [7:0]                        region_domain,
+    input  logic [2:0]                        region_access,
+    input  logic [63:0]                       region_start,
+    input  logic [63:0]                       region_length,
+    input  logic [63:0]                       region_address,
 
-    output logic                        m_axil_awvalid,
-    input  logic                        m_axil_awready,
-    output logic [14:0]                 m_axil_awaddr,
-    output logic                        m_axil_wvalid,
-    input  logic                        m_axil_wready,
-    output logic [31:0]                 m_axil_wdata,
-    output logic [3:0]                  m_axil_wstrb,
-    input  logic                        m_axil_bvalid,
-    output logic                        m_axil_bready,
-    input  logic [1:0]                  m_axil_bresp,
-    output logic                        m_axil_arvalid,
-    input  logic                        m_axil_arready,
-    output logic [14:0]                 m_axil_araddr,
-    input  logic                        m_axil_rvalid,
-    output logic                        m_axil_rready,
-    input  logic [31:0]                 m_axil_rdata,
-    input  logic [1:0]                  m_axil_rresp
+    output logic                              m_axi_awvalid,
+    input  logic                              m_axi_awready,
+    output logic [63:0]                       m_axi_awaddr,
+    output logic [7:0]                        m_axi_awlen,
+    output logic [2:0]                        m_axi_awsize,
+    output logic [1:0]                        m_axi_awburst,
+    output logic                              m_axi_wvalid,
+    input  logic                              m_axi_wready,
+    output logic [DATA_W-1:0]                 m_axi_wdata,
+    output logic [DATA_W/8-1:0]               m_axi_wstrb,
+    output logic                              m_axi_wlast,
+    input  logic                              m_axi_bvalid,
+    output logic                              m_axi_bready,
+    input  logic [1:0]                        m_axi_bresp,
+    output logic                              m_axi_arvalid,
+    input  logic                              m_axi_arready,
+    output logic [63:0]                       m_axi_araddr,
+    output logic [7:0]                        m_axi_arlen,
+    output logic [2:0]                        m_axi_arsize,
+    output logic [1:0]                        m_axi_arburst,
+    input  logic                              m_axi_rvalid,
+    output logic                              m_axi_rready,
+    input  logic [DATA_W-1:0]                 m_axi_rdata,
+    input  logic [1:0]                        m_axi_rresp,
+    input  logic                              m_axi_rlast,
+
+    input  logic                              s_axil_awvalid,
+    output logic                              s_axil_awready,
+    input  logic [15:0]                       s_axil_awaddr,
+    input  logic                              s_axil_wvalid,
+    output logic                              s_axil_wready,
+    input  logic [31:0]                       s_axil_wdata,
+    input  logic [3:0]                        s_axil_wstrb,
+    output logic                              s_axil_bvalid,
+    input  logic                              s_axil_bready,
+    output logic [1:0]                        s_axil_bresp,
+    input  logic                              s_axil_arvalid,
+    output logic                              s_axil_arready,
+    input  logic [15:0]                       s_axil_araddr,
+    output logic                              s_axil_rvalid,
+    input  logic                              s_axil_rready,
+    output logic [31:0]                       s_axil_rdata,
+    output logic [1:0]                        s_axil_rresp,
+
+    output logic                              m_axil_awvalid,
+    input  logic                              m_axil_awready,
+    output logic [14:0]                       m_axil_awaddr,
+    output logic                              m_axil_wvalid,
+    input  logic                              m_axil_wready,
+    output logic [31:0]                       m_axil_wdata,
+    output logic [3:0]                        m_axil_wstrb,
+    input  logic                              m_axil_bvalid,
+    output logic                              m_axil_bready,
+    input  logic [1:0]                        m_axil_bresp,
+    output logic                              m_axil_arvalid,
+    input  logic                              m_axil_arready,
+    output logic [14:0]                       m_axil_araddr,
+    input  logic                              m_axil_rvalid,
+    output logic                              m_axil_rready,
+    input  logic [31:0]                       m_axil_rdata,
+    input  logic [1:0]                        m_axil_rresp
 );
   import sluice_native_pkg::*;
+  import sluice_verbs_pkg::*;
 
-  localparam int QPS = STREAMS + USER_QPS;
+  localparam int QPS = STREAMS + USER_QPS + OUTPUTS;
   localparam int QP_W = QPS > 1 ? $clog2(QPS) : 1;
-  localparam int CLIENTS = USER_QPS > 0 ? STREAMS + 1 : STREAMS;
+  localparam int CLIENTS = USER_QPS > 0 && VERBS == 0 ? STREAMS + 1 : STREAMS;
+  localparam int USER = 0, SOFTWARE = 1, FIRST_OUTPUT = 2, VERBS_CLIENTS = FIRST_OUTPUT + OUTPUTS;
+  localparam int COMMANDERS = VERBS != 0 ? STREAMS + VERBS_CLIENTS : CLIENTS;
   localparam int PAGES = BUFFER_BYTES / sluice_transport_pkg::PAGE_BYTES;
 
   sluice_parameter_check #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .SENSOR_W(SENSOR_W), .LOANS(LOANS), .FRAME_BYTES(FRAME_BYTES),
       .PATTERN(PATTERN), .BASE_PORT(BASE_PORT), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .CONTROL(CONTROL),
-      .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL)
+      .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL), .VERBS(VERBS), .REGIONS(REGIONS),
+      .OUTPUTS(OUTPUTS), .OUTPUT_W(OUTPUT_W), .OUTPUT_FIFO_BYTES(OUTPUT_FIFO_BYTES)
   ) parameter_check ();
 
   logic tick, user_time;
@@ -166,7 +251,36 @@ module sluice_core #(
   sluice_timebase #(.CLK_HZ(CLK_HZ)) timebase (.clk, .rst, .boost(tick_boost), .tick, .nanoseconds(uptime));
   always_ff @(posedge clk) {user_time, frame_time} <= {time_valid, time_valid ? time_ns : uptime};
 
+  // The native API, whose QPs are the streams', the user's and then the outputs'.
+  logic [QPS-1:0] listen, busy, heard, posted, queued;
+  logic [QPS-1:0][$clog2(PAGES)-1:0] spare;
+  event_t notice;
+  receive_t receive;
+  completion_t completion;
+  command_t command[COMMANDERS];
+  logic [COMMANDERS-1:0] command_ready;
+  logic [CLIENTS-1:0] request_valid, request_ready, payload_valid, payload_ready;
+  logic [QP_W-1:0] request_qp[CLIENTS];
+  work_request_t request[CLIENTS];
+  logic [DATA_W-1:0] payload[CLIENTS];
+
+  // What VERBS adds to it.
+  work_t [VERBS_CLIENTS-1:0] work;
+  logic [VERBS_CLIENTS-1:0] work_ready;
+  buffer_t [SOFTWARE:USER] buffer;
+  region_t [SOFTWARE:USER] region;
+  logic [SOFTWARE:USER] buffer_ready, region_done;
+  arrival_t arrival;
+  delivery_t delivery;
+  logic [DATA_W-1:0] delivery_data;
+  logic delivery_ready, stream_ready, software_command_ready;
+  logic [USER_LANES-1:0] claimed, software_listen;
+  command_t software_command;
+  burst_t m_axi_aw, m_axi_ar;
+
   // Registers and instruments.
+  verbs_counts_t verbs_counts;
+  sluice_output_pkg::output_instruments_t [OUT_LANES-1:0] output_instruments;
   sluice_regs_pkg::settings_t settings;
   sluice_regs_pkg::status_t status;
   sluice_regs_pkg::counts_t counts, endpoint_counts;
@@ -202,27 +316,23 @@ module sluice_core #(
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
       .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL),
-      .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .COUNT_FROM(COUNT_FROM)
-  ) control (.uptime(uptime[47:0]), .*);
+      .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .VERBS(VERBS), .REGIONS(REGIONS),
+      .OUTPUTS(OUTPUTS), .COUNT_FROM(COUNT_FROM)
+  ) control (
+      .uptime(uptime[47:0]), .software_work(work[SOFTWARE]), .software_work_ready(work_ready[SOFTWARE]),
+      .software_buffer(buffer[SOFTWARE]), .software_buffer_ready(buffer_ready[SOFTWARE]),
+      .software_region(region[SOFTWARE]), .software_region_ready(region_done[SOFTWARE]), .*
+  );
 
-  // The endpoint. Its clients are the streams and then the user, and its QPs are in the same order.
-  logic [QPS-1:0] listen, busy, heard, posted, room, rnr_wait, throttled;
+  logic [QPS-1:0] room, rnr_wait, throttled;
   sluice_transport_pkg::mbps_t [QPS-1:0] paces;
   sluice_transport_pkg::rate_t [QPS-1:0] rates;
-  sluice_net_pkg::ip_t [QPS-1:0] peers;
-  logic [QPS-1:0][$clog2(PAGES)-1:0] spare;
-  event_t notice;
-  receive_t receive;
-  completion_t completion;
-  command_t command[CLIENTS];
-  logic [CLIENTS-1:0] command_ready, request_valid, request_ready, payload_valid, payload_ready;
-  logic [QP_W-1:0] request_qp[CLIENTS];
-  work_request_t request[CLIENTS];
-  logic [DATA_W-1:0] payload[CLIENTS];
+  sluice_net_pkg::ip_t [STREAMS-1:0] peers;
 
   sluice_endpoint #(
-      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PATIENT_QPS(STREAMS), .PAGES(PAGES), .BASE_PORT(BASE_PORT),
-      .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .RATE_CONTROL(RATE_CONTROL), .FIRST_MSN(COUNT_FROM[23:0])
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .COMMANDERS(COMMANDERS), .QPS(QPS), .STREAMS(STREAMS), .PAGES(PAGES),
+      .BASE_PORT(BASE_PORT), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .RATE_CONTROL(RATE_CONTROL), .VERBS(VERBS),
+      .VERBS_CLIENTS(VERBS_CLIENTS), .REGIONS(REGIONS), .FIRST_MSN(COUNT_FROM[23:0])
   ) endpoint (
       .entropy(uptime[23:0] ^ {uptime[15:0], uptime[31:24]}), .cnp_interval(settings.cnp_interval),
       .classes({settings.pcp, settings.set_dscp, settings.dcqcn && RATE_CONTROL != 0, settings.control_pcp, settings.control_dscp}),
@@ -235,6 +345,7 @@ module sluice_core #(
         settings.allow3_address, settings.allow3_mask, settings.allow2_address, settings.allow2_mask,
         settings.allow1_address, settings.allow1_mask, settings.allow0_address, settings.allow0_mask
       }),
+      .netmask(status.netmask), .gateway(status.gateway), .stream_valid(payload_tvalid), .stream_data(payload_tdata),
       .wr_valid(request_valid), .wr_ready(request_ready), .wr_qp(request_qp), .wr(request), .counts(endpoint_counts), .*
   );
 
@@ -258,7 +369,7 @@ module sluice_core #(
 
     sluice_stream #(
         .STREAM(i), .STREAMS(STREAMS), .DATA_W(DATA_W), .SENSOR_W(WIDTH), .FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS),
-        .COUNT_FROM(COUNT_FROM)
+        .VERBS(VERBS), .COUNT_FROM(COUNT_FROM)
     ) stream (
         .sensor_clk(sensor_clk[i]), .sensor_rst(sensor_rst[i]), .sensor_stallable(sensor_stallable[i]),
         .sensor_valid(sensor_tvalid[i]), .sensor_ready(sensor_tready[i]), .sensor_data(sensor_tdata[LANE_W*i+:WIDTH]),
@@ -271,7 +382,7 @@ module sluice_core #(
         .clk, .rst, .tick, .time_ns(frame_time), .user_time, .entropy(uptime[31:0]), .serial_number,
         .liveness_ticks(settings.liveness_ticks),
         .clear_mark(settings.clear_marks), .set_pattern(stream_settings[i].pattern), .set_frame_bytes(stream_settings[i].frame_bytes),
-        .pattern_width(stream_settings[i].pattern_width), .pattern_height(stream_settings[i].pattern_height),
+        .set_plain(stream_settings[i].plain), .pattern_width(stream_settings[i].pattern_width), .pattern_height(stream_settings[i].pattern_height),
         .connected, .epoch(stream_status[i].epoch), .loans(stream_status[i].loans), .counts(own),
         .stall, .stallable(stream_status[i].stallable), .sensor_cycles(stream_status[i].sensor_cycles),
         .sensor_waiting(stream_status[i].sensor_waiting),
@@ -288,24 +399,94 @@ module sluice_core #(
     end
   end
 
+  for (genvar i = 0; i < OUTPUTS; i++) begin : g_output
+    localparam int QP = STREAMS + USER_QPS + i;
+
+    delivery_t own;
+
+    assign {posted[QP], paces[QP]} = {1'b1, sluice_transport_pkg::mbps_t'(0)};
+    always_comb begin
+      own = delivery;
+      own.valid = delivery.valid && delivery.qp == qp_t'(QP);
+    end
+
+    sluice_output #(
+        .OUTPUT(i), .OUTPUTS(OUTPUTS), .QP(QP), .PORT(BASE_PORT + 100 + i), .DATA_W(DATA_W), .OUTPUT_W(OUTPUT_W),
+        .FIFO_BYTES(OUTPUT_FIFO_BYTES)
+    ) port (
+        .output_clk(output_clk[i]), .output_valid(output_tvalid[i]), .output_ready(output_tready[i]),
+        .output_data(output_tdata[OUTPUT_W*i+:OUTPUT_W]), .output_keep(output_tkeep[OUTPUT_W/8*i+:OUTPUT_W/8]),
+        .output_last(output_tlast[i]), .output_error(output_error[i]), .output_connected(output_connected[i]),
+        .output_description({
+          output_metadata[128*i+:128], output_format[32*i+:32], output_stride[32*i+:32], output_height[16*i+:16],
+          output_width[16*i+:16]
+        }),
+        .liveness_ticks(settings.liveness_ticks), .instruments(output_instruments[i]),
+        .listen(listen[QP]), .busy(busy[QP]), .heard(heard[QP]), .delivery(own),
+        .command(command[STREAMS+FIRST_OUTPUT+i]), .command_ready(command_ready[STREAMS+FIRST_OUTPUT+i]),
+        .work(work[FIRST_OUTPUT+i]), .work_ready(work_ready[FIRST_OUTPUT+i]), .*
+    );
+  end
+
+  if (OUTPUTS == 0) begin : g_no_output
+    logic unused;
+    assign unused = ^{output_clk, output_tready};
+    assign {output_tvalid, output_tdata, output_tkeep, output_tlast, output_error, output_connected} = '0;
+    assign {output_width, output_height, output_stride, output_format, output_metadata, output_instruments} = '0;
+  end
+
   // The native API's ports.
   event_t user_notice;
   command_t user_command;
-  work_request_t user_wr;
-  receive_t user_receive;
+  work_t user_work;
+  buffer_t user_buffer;
   completion_t user_completion;
+  arrival_t user_arrival;
 
   assign {conn_event_valid, conn_event_kind, conn_event_qp, conn_event_data, conn_event_last} = user_notice;
   assign user_command = {conn_cmd_valid, conn_cmd_kind, conn_cmd_qp, conn_cmd_data, conn_cmd_last};
-  assign user_wr = {wr_opcode, wr_length, wr_address, wr_rkey, wr_immediate, wr_id, wr_signaled, wr_solicited, wr_more};
-  assign {recv_valid, recv_qp, recv_data, recv_keep, recv_last, recv_has_immediate, recv_immediate} = user_receive;
+  assign user_work = {
+    wr_valid, wr_qp, wr_opcode, wr_length, wr_address, wr_rkey, wr_immediate, wr_id, wr_signaled, wr_solicited, wr_fence, wr_memory,
+    wr_local_address, wr_compare, wr_swap
+  };
+  assign {user_buffer, rq_ready} = {rq_valid, rq_qp, rq_address, rq_length, rq_id, buffer_ready[USER]};
+  assign region[USER] = {region_valid, region_key, region_domain, region_access, region_start, region_length, region_address};
+  assign region_ready = region_done[USER];
   assign {cq_valid, cq_qp, cq_id, cq_status} = {user_completion.valid, user_completion.qp, user_completion.id, 8'(user_completion.status)};
+  assign {
+    rcq_valid, rcq_qp, rcq_id, rcq_status[3:0], rcq_written, rcq_solicited, rcq_length, rcq_has_immediate, rcq_immediate,
+    rcq_source_qp, rcq_source_ip, rcq_source_mac, rcq_status[7:4]
+  } = {user_arrival, 4'd0};
+  assign {m_axi_awvalid, m_axi_awaddr, m_axi_awlen, m_axi_awsize, m_axi_awburst} = {m_axi_aw, 3'($clog2(DATA_W / 8)), 2'b01};
+  assign {m_axi_arvalid, m_axi_araddr, m_axi_arlen, m_axi_arsize, m_axi_arburst} = {m_axi_ar, 3'($clog2(DATA_W / 8)), 2'b01};
+  assign m_axi_bready = 1'b1;
 
-  if (USER_QPS > 0) begin : g_user
-    assign {listen[QPS-1:STREAMS], posted[QPS-1:STREAMS], conn_heard} = {conn_listen, recv_posted, heard[QPS-1:STREAMS]};
-    assign paces[QPS-1:STREAMS] = '0;
-    assign {payload_valid[STREAMS], payload[STREAMS]} = {payload_tvalid, payload_tdata};
-    assign {conn_cmd_ready, payload_tready} = {command_ready[STREAMS], payload_ready[STREAMS]};
+  if (USER_QPS > 0) begin : g_user_qps
+    assign listen[STREAMS+:USER_QPS] = conn_listen & ~claimed | software_listen & claimed;
+    assign {posted[STREAMS+:USER_QPS], conn_heard} = {recv_posted & ~claimed, heard[STREAMS+:USER_QPS] & ~claimed};
+    assign {paces[STREAMS+:USER_QPS], conn_cmd_ready} = {(USER_QPS * $bits(paces[0]))'(0), command_ready[STREAMS+USER]};
+  end
+
+  if (VERBS != 0) begin : g_verbs
+    delivery_t user_delivery;
+    logic [6:0] bytes;
+
+    assign {wr_ready, payload_tready, busy[STREAMS+:USER_QPS]} = {work_ready[USER], stream_ready, USER_QPS'(0)};
+    assign {command[STREAMS+SOFTWARE], software_command_ready} = {software_command, command_ready[STREAMS+SOFTWARE]};
+    assign {recv_valid, recv_qp, recv_read, recv_first, recv_last, bytes, recv_has_immediate, recv_immediate} = user_delivery;
+    assign {recv_data, recv_keep} = {delivery_data, ~({(RECV_W / 8){1'b1}} << bytes)};
+
+    sluice_verbs_port #(.FIRST_QP(STREAMS), .USER_QPS(USER_QPS), .PAGE_W($clog2(PAGES))) user_port (
+        .user_space(wr_space), .user_delivery_ready(recv_ready), .command(command[STREAMS+USER]), .work(work[USER]),
+        .buffer(buffer[USER]), .spare(spare[STREAMS+:USER_QPS]), .queued(queued[STREAMS+:USER_QPS]), .*
+    );
+  end else if (USER_QPS > 0) begin : g_user
+    work_request_t user_wr;
+    receive_t user_receive;
+
+    assign user_wr = {wr_opcode, wr_length, wr_address, wr_rkey, wr_immediate, wr_id, wr_signaled, wr_solicited, wr_more, piece_t'(0)};
+    assign {recv_valid, recv_qp, recv_data, recv_keep, recv_first, recv_last, recv_has_immediate, recv_immediate} = user_receive;
+    assign {payload_valid[STREAMS], payload[STREAMS], payload_tready} = {payload_tvalid, payload_tdata, payload_ready[STREAMS]};
 
     sluice_user_port #(.FIRST_QP(STREAMS), .USER_QPS(USER_QPS), .PAGE_W($clog2(PAGES))) user_port (
         .user_wr_valid(wr_valid), .user_wr_ready(wr_ready), .user_wr_qp(wr_qp), .user_space(wr_space),
@@ -314,12 +495,19 @@ module sluice_core #(
     );
   end else begin : g_no_user
     logic unused;
-    assign unused = ^{conn_listen, recv_posted, user_command, wr_valid, wr_qp, user_wr, payload_tvalid, payload_tdata};
-    assign {user_notice, user_receive, user_completion, conn_heard, conn_cmd_ready, wr_ready, wr_space, payload_tready} = '0;
+    assign unused = ^{conn_listen, recv_posted, user_command, claimed, software_listen};
+    assign {user_notice, user_completion, conn_heard, conn_cmd_ready, wr_ready, wr_space, payload_tready} = '0;
+    assign {recv_valid, recv_qp, recv_data, recv_keep, recv_first, recv_last, recv_has_immediate, recv_immediate} = '0;
+  end
+
+  if (VERBS == 0) begin : g_no_verbs
+    logic unused;
+    assign unused = ^{user_work, user_buffer, recv_ready, work_ready[USER], delivery, delivery_data, stream_ready, software_command};
+    assign {work[USER], buffer[USER], delivery_ready, software_command_ready, user_arrival, recv_read} = '0;
   end
 
   // A stream posts one packet at a time, and the arbiter takes that only when there is room. Only the
-  // streams' QPs have status registers.
+  // streams' QPs have status registers. With VERBS, every message asks for an ACK.
   logic unused;
-  assign unused = ^{spare[STREAMS-1:0], peers, room, rnr_wait, throttled, rates};
+  assign unused = ^{spare, queued, room, rnr_wait, throttled, rates, wr_more, m_axi_rlast};
 endmodule

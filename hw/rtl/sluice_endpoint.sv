@@ -6,17 +6,22 @@ module sluice_endpoint
   import sluice_roce_pkg::*;
   import sluice_native_pkg::*;
   import sluice_transport_pkg::*;
+  import sluice_verbs_pkg::*;
   import sluice_cm_pkg::*;
 #(
     parameter  int          CLK_HZ          = 322_265_625,
     parameter  int          DATA_W          = 512,
-    parameter  int          CLIENTS         = 5,
+    parameter  int          CLIENTS         = 5,  // that post to the transport
+    parameter  int          COMMANDERS      = 5,  // that give commands
     parameter  int          QPS             = 5,
-    parameter  int          PATIENT_QPS     = 4,  // the first QPs, which have a client each
+    parameter  int          STREAMS         = 4,  // the first QPs, which have a client each
     parameter  int          PAGES           = 1024,
     parameter  int          BASE_PORT       = 18600,
     parameter  int          MIN_FRAME_BYTES = 60,
     parameter  int          RATE_CONTROL    = 1,
+    parameter  int          VERBS           = 0,  // the other QPs belong to the verbs layer
+    parameter  int          VERBS_CLIENTS   = 2,
+    parameter  int          REGIONS         = 64,
     parameter  logic [23:0] FIRST_MSN       = '0,
     localparam int          QP_W            = QPS > 1 ? $clog2(QPS) : 1
 ) (
@@ -25,6 +30,8 @@ module sluice_endpoint
     input  logic                              tick,
     input  logic [23:0]                       entropy,
     input  identity_t                         identity,
+    input  ip_t                               netmask,
+    input  ip_t                               gateway,
     input  classes_t                          classes,
     input  dcqcn_t                            tuning,
     input  mbps_t [QPS-1:0]                   paces,
@@ -48,8 +55,8 @@ module sluice_endpoint
     input  logic [QPS-1:0]                    busy,  // its client is not done with the last connection
     output logic [QPS-1:0]                    heard,
     output event_t                            notice,
-    input  command_t                          command[CLIENTS],
-    output logic [CLIENTS-1:0]                command_ready,
+    input  command_t                          command[COMMANDERS],
+    output logic [COMMANDERS-1:0]             command_ready,
     input  logic [CLIENTS-1:0]                wr_valid,
     output logic [CLIENTS-1:0]                wr_ready,
     input  logic [QP_W-1:0]                   wr_qp[CLIENTS],
@@ -61,6 +68,37 @@ module sluice_endpoint
     input  logic [QPS-1:0]                    posted,
     output receive_t                          receive,
     output completion_t                       completion,
+    // What VERBS adds to it. See sluice_verbs.
+    input  work_t [VERBS_CLIENTS-1:0]         work,
+    output logic [VERBS_CLIENTS-1:0]          work_ready,
+    output logic [QPS-1:0]                    queued,
+    input  logic                              stream_valid,
+    output logic                              stream_ready,
+    input  logic [DATA_W-1:0]                 stream_data,
+    input  buffer_t [1:0]                     buffer,
+    output logic [1:0]                        buffer_ready,
+    input  region_t [1:0]                     region,
+    output logic [1:0]                        region_done,
+    output arrival_t                          arrival,
+    output delivery_t                         delivery,
+    input  logic                              delivery_ready,
+    output logic [DATA_W-1:0]                 delivery_data,
+    output burst_t                            m_axi_aw,
+    input  logic                              m_axi_awready,
+    output logic                              m_axi_wvalid,
+    input  logic                              m_axi_wready,
+    output logic [DATA_W-1:0]                 m_axi_wdata,
+    output logic [DATA_W/8-1:0]               m_axi_wstrb,
+    output logic                              m_axi_wlast,
+    input  logic                              m_axi_bvalid,
+    input  logic [1:0]                        m_axi_bresp,
+    output burst_t                            m_axi_ar,
+    input  logic                              m_axi_arready,
+    input  logic                              m_axi_rvalid,
+    output logic                              m_axi_rready,
+    input  logic [DATA_W-1:0]                 m_axi_rdata,
+    input  logic [1:0]                        m_axi_rresp,
+    output verbs_counts_t                     verbs_counts,
     // The control protocol's place on the narrow path.
     output logic                              control_valid,
     output narrow_t                           narrow_word,
@@ -70,7 +108,7 @@ module sluice_endpoint
     // Instruments.
     output tap_t                              taps[2],  // received, then sent
     output logic [DATA_W-1:0]                 tap_data[2],
-    output ip_t [QPS-1:0]                     peers,
+    output ip_t [STREAMS-1:0]                 peers,
     output logic [QPS-1:0]                    room,
     output logic [QPS-1:0]                    rnr_wait,
     output logic [QPS-1:0]                    throttled,
@@ -99,7 +137,7 @@ module sluice_endpoint
   path_t open_path;
   qp_state_e qp_state[QPS];
   logic [QPS-1:0] withhold, idle, accepted, failed;
-  status_e cause[QPS];
+  status_e [QPS-1:0] cause;
 
   receiver_counts_t rx;
   requester_counts_t requester_counts;
@@ -119,8 +157,12 @@ module sluice_endpoint
   assign {control_valid, control_granted} = {narrow_valid[TO_CONTROL], narrow_granted[2'(TO_CONTROL)]};
   assign {narrow_ready[TO_CONTROL], narrow_clients[2'(TO_CONTROL)]} = {1'b1, control_tx};
 
-  sluice_arp arp (
-      .clk, .rst, .our_mac(identity.mac), .our_ip(identity.ip),
+  arp_question_t arp_question;
+  arp_answer_t arp_answer;
+  logic arp_taken;
+
+  sluice_arp #(.VERBS(VERBS)) arp (
+      .clk, .rst, .arp_question, .arp_taken, .arp_answer, .our_mac(identity.mac), .our_ip(identity.ip),
       .s_ready(narrow_ready[TO_ARP]), .s_valid(narrow_valid[TO_ARP]), .s_word(narrow_word),
       .tx(narrow_clients[2'(TO_ARP)]), .granted(narrow_granted[2'(TO_ARP)]), .foreign(foreign_arp), .conflict(arp_conflict)
   );
@@ -131,16 +173,16 @@ module sluice_endpoint
       .tx(narrow_clients[2'(TO_PING)]), .granted(narrow_granted[2'(TO_PING)]), .dropped(bad_ping)
   );
 
-  sluice_cm #(.CLIENTS(CLIENTS), .QPS(QPS), .BASE_PORT(BASE_PORT)) cm (
-      .our_mac(identity.mac), .s_ready(narrow_ready[TO_CM]), .s_valid(narrow_valid[TO_CM]), .s_word(narrow_word),
+  sluice_cm #(.CLIENTS(COMMANDERS), .QPS(QPS), .BASE_PORT(BASE_PORT), .VERBS(VERBS), .STREAMS(STREAMS)) cm (
+      .our_mac(identity.mac), .our_ip(identity.ip), .s_ready(narrow_ready[TO_CM]), .s_valid(narrow_valid[TO_CM]), .s_word(narrow_word),
       .tx(narrow_clients[2'(TO_CM)]), .granted(narrow_granted[2'(TO_CM)]), .idle(idle & ~busy), .s_allowed(allowed),
       .history(cm_history), .counts(cm_counts), .*
   );
 
-  always_ff @(posedge clk) for (int i = 0; i < QPS; i++) if (open && open_qp == QP_W'(i)) peers[i] <= open_path.ip;
+  always_ff @(posedge clk) for (int i = 0; i < STREAMS; i++) if (open && open_qp == QP_W'(i)) peers[i] <= open_path.ip;
 
   sluice_transport #(
-      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PATIENT_QPS(PATIENT_QPS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PATIENT_QPS(STREAMS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
       .FIRST_MSN(FIRST_MSN)
   ) transport (
       .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*
@@ -175,6 +217,12 @@ module sluice_endpoint
         cm_disconnects: cm_counts.disconnects, cm_retries: cm_counts.retries, default: '0
     };
   end
+
+  logic unused_verbs;
+  assign unused_verbs = ^{work, stream_valid, stream_data, buffer, region, delivery_ready, m_axi_awready, m_axi_wready, m_axi_bvalid,
+                          m_axi_bresp, m_axi_arready, m_axi_rvalid, m_axi_rdata, m_axi_rresp, REGIONS};
+  assign {work_ready, queued, stream_ready, buffer_ready, region_done, arrival, delivery, delivery_data, m_axi_aw, m_axi_wvalid,
+          m_axi_wdata, m_axi_wstrb, m_axi_wlast, m_axi_ar, m_axi_rready, verbs_counts} = '0;
 
   // Only ping must have the transmit buffer before it takes a packet.
   logic unused;

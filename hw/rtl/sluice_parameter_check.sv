@@ -15,10 +15,18 @@ module sluice_parameter_check #(
     parameter int           CONTROL           = 2,
     parameter int           CAPTURE           = 1,
     parameter int           USER_REGISTERS    = 1,
-    parameter int           RATE_CONTROL      = 1
+    parameter int           RATE_CONTROL      = 1,
+    parameter int           VERBS             = 0,
+    parameter int           REGIONS           = 64,
+    parameter int           OUTPUTS           = 0,
+    parameter int           OUTPUT_W          = 512,
+    parameter int           OUTPUT_FIFO_BYTES = 131072
 ) ();
-  localparam int QPS = STREAMS + USER_QPS;
+  localparam int QPS = STREAMS + USER_QPS + OUTPUTS;
   localparam int RESERVED = QPS * (sluice_transport_pkg::RESERVE_PAGES + 1) * sluice_transport_pkg::PAGE_BYTES;
+  localparam int PORTS = OUTPUTS > 0 ? 100 + OUTPUTS : QPS;
+  localparam int LEAST_BUFFER = VERBS != 0 ? 262144 : 16384;
+  localparam int NEEDED = VERBS != 0 ? RESERVED + 65536 : RESERVED;
 
   function automatic bit is_power_of_two(int value, int least, int most);
     return value >= least && value <= most && (value & (value - 1)) == 0;
@@ -33,11 +41,12 @@ module sluice_parameter_check #(
   if (STREAMS < 1 || STREAMS > 8) begin : g_streams
     $error("STREAMS is %0d: use 1 to 8", STREAMS);
   end
-  if (!is_power_of_two(USER_QPS, 0, 32)) begin : g_user_qps
-    $error("USER_QPS is %0d: use 0 or a power of two up to 32", USER_QPS);
+  if (!is_power_of_two(USER_QPS, VERBS, VERBS != 0 ? 64 : 32)) begin : g_user_qps
+    $error("USER_QPS is %0d: use 0 or a power of two up to 32, or with VERBS one from 1 to 64", USER_QPS);
   end
-  if (!is_power_of_two(BUFFER_BYTES, RESERVED > 16384 ? RESERVED : 16384, 1 << 24)) begin : g_buffer_bytes
-    $error("BUFFER_BYTES is %0d: use a power of two from 16 KiB to 16 MiB, and at least %0d for %0d QPs", BUFFER_BYTES, RESERVED, QPS);
+  if (!is_power_of_two(BUFFER_BYTES, NEEDED > LEAST_BUFFER ? NEEDED : LEAST_BUFFER, 1 << 24)) begin : g_buffer_bytes
+    $error("BUFFER_BYTES is %0d: use a power of two from %0d KiB to 16 MiB, and at least %0d for %0d QPs", BUFFER_BYTES,
+           LEAST_BUFFER / 1024, NEEDED, QPS);
   end
   if (!is_power_of_two(SENSOR_FIFO_BYTES, 8192, 1 << 24)) begin : g_sensor_fifo_bytes
     $error("SENSOR_FIFO_BYTES is %0d: use a power of two from 8192 to 16 MiB", SENSOR_FIFO_BYTES);
@@ -57,8 +66,8 @@ module sluice_parameter_check #(
   if (PATTERN >> STREAMS != 0) begin : g_pattern
     $error("PATTERN is %0d: use one bit for each of the %0d streams", PATTERN, STREAMS);
   end
-  if (BASE_PORT < 1 || BASE_PORT + QPS > 65536) begin : g_base_port
-    $error("BASE_PORT is %0d: use 1 to %0d", BASE_PORT, 65536 - QPS);
+  if (BASE_PORT < 1 || BASE_PORT + PORTS > 65536) begin : g_base_port
+    $error("BASE_PORT is %0d: use 1 to %0d", BASE_PORT, 65536 - PORTS);
   end
   if (MIN_FRAME_BYTES < 60 || MIN_FRAME_BYTES > 64) begin : g_min_frame_bytes
     $error("MIN_FRAME_BYTES is %0d: use 60 to 64", MIN_FRAME_BYTES);
@@ -74,5 +83,20 @@ module sluice_parameter_check #(
   end
   if (RATE_CONTROL < 0 || RATE_CONTROL > 1) begin : g_rate_control
     $error("RATE_CONTROL is %0d: use 0 or 1", RATE_CONTROL);
+  end
+  if (VERBS < 0 || VERBS > 1) begin : g_verbs
+    $error("VERBS is %0d: use 0 or 1", VERBS);
+  end
+  if (!is_power_of_two(REGIONS, 2, 4096)) begin : g_regions
+    $error("REGIONS is %0d: use a power of two from 2 to 4096", REGIONS);
+  end
+  if (OUTPUTS < 0 || OUTPUTS > (VERBS != 0 ? 4 : 0)) begin : g_outputs
+    $error("OUTPUTS is %0d: use 0, or with VERBS up to 4", OUTPUTS);
+  end
+  if (!is_power_of_two(OUTPUT_W, 8, 1024)) begin : g_output_w
+    $error("OUTPUT_W is %0d: use a power of two from 8 to 1024", OUTPUT_W);
+  end
+  if (!is_power_of_two(OUTPUT_FIFO_BYTES, 16384, 1 << 24)) begin : g_output_fifo_bytes
+    $error("OUTPUT_FIFO_BYTES is %0d: use a power of two from 16 KiB to 16 MiB", OUTPUT_FIFO_BYTES);
   end
 endmodule

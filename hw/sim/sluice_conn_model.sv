@@ -15,7 +15,7 @@ module sluice_conn_model
     input  logic           event_last,
     output bit             cmd_valid,
     input  logic           cmd_ready,
-    output bit   [    2:0] cmd_kind,
+    output bit   [    3:0] cmd_kind,
     output bit   [    7:0] cmd_qp,
     output bit   [   31:0] cmd_data,
     output bit             cmd_last
@@ -50,10 +50,10 @@ module sluice_conn_model
       if (go) begin
         bridge_read(CH_CONN, 4, beat);
         left -= 4;
-        {cmd_kind, cmd_qp, cmd_last, cmd_data} <= {command[0][2:0], command[1][7:0], left == 0, beat[31:0]};
+        {cmd_kind, cmd_qp, cmd_last, cmd_data} <= {command[0][3:0], command[1][7:0], left == 0, beat[31:0]};
       end else if (!scrambled) begin
         bridge_read(CH_CONN, 0, beat);
-        {cmd_kind, cmd_qp, cmd_last, cmd_data} <= beat[43:0];
+        {cmd_kind, cmd_qp, cmd_last, cmd_data} <= beat[44:0];
       end
       scrambled = !go;
       cmd_valid <= go;

@@ -262,6 +262,7 @@ const (
 	StreamPatternWidth     = 0x2088 // Width in the pattern's frame records
 	StreamPatternHeight    = 0x208c // Height in the pattern's frame records
 	StreamPace             = 0x2090 // The most that the stream takes of the wire, in Mb/s. 0 is no limit
+	StreamPlain            = 0x2094 // With VERBS: accept any connection from now on, and send it each frame as one SEND
 	StreamConnected        = 0x2100 // A host owns the stream
 	StreamEpoch            = 0x2104 // The number that the host chose for the connection
 	StreamLoans            = 0x2108 // Unused loans held
@@ -297,6 +298,7 @@ var streamRegisters = []Register{
 	{"pattern_width", StreamPatternWidth, 16, Setting, "Width in the pattern's frame records", nil},
 	{"pattern_height", StreamPatternHeight, 16, Setting, "Height in the pattern's frame records", nil},
 	{"pace", StreamPace, 17, Setting, "The most that the stream takes of the wire, in Mb/s. 0 is no limit", nil},
+	{"plain", StreamPlain, 1, Setting, "With VERBS: accept any connection from now on, and send it each frame as one SEND", nil},
 	{"connected", StreamConnected, 1, Status, "A host owns the stream", nil},
 	{"epoch", StreamEpoch, 32, Status, "The number that the host chose for the connection", nil},
 	{"loans", StreamLoans, 16, Status, "Unused loans held", nil},

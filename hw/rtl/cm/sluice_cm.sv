@@ -9,6 +9,8 @@ module sluice_cm
     parameter  int CLIENTS   = 5,
     parameter  int QPS       = 5,
     parameter  int BASE_PORT = 18600,
+    parameter  int VERBS     = 0,
+    parameter  int STREAMS   = 4,  // with VERBS, the QPs that follow theirs have every verb
     localparam int QP_W      = QPS > 1 ? $clog2(QPS) : 1
 ) (
     input  logic               clk,
@@ -16,6 +18,12 @@ module sluice_cm
     input  logic               tick,
     input  logic [23:0]        entropy,
     input  mac_t               our_mac,
+    input  ip_t                our_ip,
+    input  ip_t                netmask,
+    input  ip_t                gateway,
+    output arp_question_t      arp_question,
+    input  logic               arp_taken,
+    input  arp_answer_t        arp_answer,
     output logic               s_ready,
     input  logic               s_valid,
     input  narrow_t            s_word,
@@ -34,7 +42,7 @@ module sluice_cm
     input  logic [QPS-1:0]     idle,
     input  logic [QPS-1:0]     accepted,
     input  logic [QPS-1:0]     failed,
-    input  status_e            cause[QPS],
+    input  status_e [QPS-1:0]  cause,
     output cm_history_t        history,
     output cm_counts_t         counts
 );
@@ -80,4 +88,8 @@ module sluice_cm
       .valid(outgoing_valid), .message(outgoing), .done(outgoing_done),
       .private_index(answer_index), .private_word(answer_word), .*
   );
+
+  logic unused;
+  assign unused = ^{our_ip, netmask, gateway, arp_taken, arp_answer, VERBS, STREAMS};
+  assign arp_question = '0;
 endmodule

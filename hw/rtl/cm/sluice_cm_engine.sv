@@ -37,7 +37,7 @@ module sluice_cm_engine
     input  logic [QPS-1:0]  idle,
     input  logic [QPS-1:0]  accepted,
     input  logic [QPS-1:0]  failed,
-    input  status_e         cause[QPS],
+    input  status_e [QPS-1:0] cause,
     output cm_counts_t      counts
 );
   localparam logic [4:0] HURRIED_TIMEOUT = 5'd14;  // 67 ms
@@ -60,7 +60,7 @@ module sluice_cm_engine
     logic [3:0] retries;
   } timer_t;
 
-  state_e states[QPS];
+  state_e [QPS-1:0] states;
   state_e state;
   step_e step;
   logic [2:0] settle;  // cycles until what is read about qp is right
@@ -89,7 +89,8 @@ module sluice_cm_engine
   assign open_path = '{
       mac: claimed.mac, ip: claimed.ip, dscp: s_message.dscp, peer_qpn: s_message.peer_qpn, own_qpn: claimed.own_id[23:0],
       first_psn: s_message.psn, mtu_mask: s_message.mtu_mask, ack_timeout: s_message.ack_timeout,
-      retries: s_message.retries, rnr_retries: s_message.rnr_retries
+      retries: s_message.retries, rnr_retries: s_message.rnr_retries,
+      expected_psn: s_message.psn, transport: RC, reads: 5'(MAX_READS), rnr_code: 5'd12, domain: '0, qkey: '0
   };
   assign m_message = '{
       kind: reply_kind, envelope: to_sender ? s_message.envelope : connection.envelope, reason: reason,

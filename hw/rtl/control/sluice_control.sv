@@ -24,7 +24,12 @@ module sluice_control
     parameter int     ALLOW_ADDRESS     = 0,
     parameter int     ALLOW_MASK        = 0,
     parameter int     BUILD_ID          = 0,
-    parameter longint COUNT_FROM        = 0
+    parameter int     VERBS             = 0,
+    parameter int     REGIONS           = 64,
+    parameter int     OUTPUTS           = 0,
+    parameter longint COUNT_FROM        = 0,
+    localparam int    USER_LANES        = USER_QPS > 0 ? USER_QPS : 1,
+    localparam int    OUTPUT_LANES      = OUTPUTS > 0 ? OUTPUTS : 1
 ) (
     input  logic                           clk,
     input  logic                           rst,
@@ -74,6 +79,23 @@ module sluice_control
     input  logic                           control_granted,
     input  tap_t                           taps[2],
     input  logic [DATA_W-1:0]              tap_data[2],
+
+    // Software's client of the native API.
+    output logic [USER_LANES-1:0]          claimed,
+    output logic [USER_LANES-1:0]          software_listen,
+    input  sluice_native_pkg::event_t      notice,
+    output sluice_native_pkg::command_t    software_command,
+    input  logic                           software_command_ready,
+    output sluice_verbs_pkg::work_t        software_work,
+    input  logic                           software_work_ready,
+    output sluice_verbs_pkg::buffer_t      software_buffer,
+    input  logic                           software_buffer_ready,
+    output sluice_verbs_pkg::region_t      software_region,
+    input  logic                           software_region_ready,
+    input  sluice_native_pkg::completion_t completion,
+    input  sluice_verbs_pkg::arrival_t     arrival,
+    input  sluice_verbs_pkg::verbs_counts_t verbs_counts,
+    input  sluice_output_pkg::output_instruments_t [OUTPUT_LANES-1:0] output_instruments,
 
     output settings_t                      settings,
     input  status_t                        status,
@@ -150,4 +172,9 @@ module sluice_control
     assign {m_axil_awvalid, m_axil_awaddr, m_axil_wvalid, m_axil_wdata, m_axil_wstrb, m_axil_bready} = '0;
     assign {m_axil_arvalid, m_axil_araddr, m_axil_rready} = '0;
   end
+
+  logic unused_verbs;
+  assign unused_verbs = ^{notice, software_command_ready, software_work_ready, software_buffer_ready, software_region_ready, completion,
+                          arrival, verbs_counts, output_instruments, VERBS, REGIONS};
+  assign {claimed, software_listen, software_command, software_work, software_buffer, software_region} = '0;
 endmodule

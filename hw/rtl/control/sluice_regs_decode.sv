@@ -267,6 +267,9 @@ module sluice_regs_decode #(
             if (request.strobe[1]) stream_settings[n].pace[15:8] <= request.data[15:8];
             if (request.strobe[2]) stream_settings[n].pace[16] <= request.data[16];
           end
+          'h094: begin
+            if (request.strobe[0]) stream_settings[n].plain <= request.data[0];
+          end
           default: ;
         endcase
       end
@@ -277,6 +280,7 @@ module sluice_regs_decode #(
       stream_settings[n].pattern_width <= 16'd1920;
       stream_settings[n].pattern_height <= 16'd1080;
       stream_settings[n].pace <= 17'd0;
+      stream_settings[n].plain <= 1'd0;
     end
   end
 
@@ -425,6 +429,7 @@ module sluice_regs_decode #(
           'h088: {kind, word} <= {SETTING, 32'(stream_settings[n].pattern_width)};
           'h08c: {kind, word} <= {SETTING, 32'(stream_settings[n].pattern_height)};
           'h090: {kind, word} <= {SETTING, 32'(stream_settings[n].pace)};
+          'h094: {kind, word} <= {SETTING, 32'(stream_settings[n].plain)};
           'h100: {kind, word} <= {READ_ONLY, 32'(stream_status[n].connected)};
           'h104: {kind, word} <= {READ_ONLY, 32'(stream_status[n].epoch)};
           'h108: {kind, word} <= {READ_ONLY, 32'(stream_status[n].loans)};

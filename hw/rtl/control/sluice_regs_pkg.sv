@@ -126,6 +126,7 @@ package sluice_regs_pkg;
     logic [15:0] pattern_width;  // Width in the pattern's frame records
     logic [15:0] pattern_height;  // Height in the pattern's frame records
     logic [16:0] pace;  // The most that the stream takes of the wire, in Mb/s. 0 is no limit
+    logic        plain;  // With VERBS: accept any connection from now on, and send it each frame as one SEND
   } stream_settings_t;
 
   typedef struct packed {

@@ -2,7 +2,9 @@
 // Takes a packet from the narrow bus, then needs seven cycles of the narrow transmit buffer.
 module sluice_arp
   import sluice_net_pkg::*;
-(
+#(
+    parameter int VERBS = 0
+) (
     input  logic       clk,
     input  logic       rst,
     input  mac_t       our_mac,
@@ -12,6 +14,9 @@ module sluice_arp
     input  narrow_t    s_word,
     output narrow_tx_t tx,
     input  logic       granted,
+    input  arp_question_t arp_question,
+    output logic       arp_taken,
+    output arp_answer_t arp_answer,
     output logic       foreign,   // the packet was no request for our address
     output logic       conflict   // its sender claims our address
 );
@@ -50,5 +55,6 @@ module sluice_arp
   end
 
   logic unused;
-  assign unused = ^s_word.vlan;
+  assign unused = ^{s_word.vlan, arp_question, VERBS};
+  assign {arp_taken, arp_answer} = '0;
 endmodule

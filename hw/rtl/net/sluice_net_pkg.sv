@@ -26,6 +26,18 @@ package sluice_net_pkg;
     ip_t mask;
   } subnet_t;
 
+  // The connection manager holds a question until it is taken. An answer is a pulse.
+  typedef struct packed {
+    logic valid;
+    ip_t ip;
+  } arp_question_t;
+
+  typedef struct packed {
+    logic valid;
+    ip_t ip;
+    mac_t mac;
+  } arp_answer_t;
+
   // Traffic is in two classes. Requests and their responses are data, and all else is control.
   typedef struct packed {
     logic [2:0] data_pcp;

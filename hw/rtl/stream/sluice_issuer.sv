@@ -70,7 +70,7 @@ module sluice_issuer
       wr <= '{
           opcode: chunk.kind == PAYLOAD ? WR_WRITE : WR_SEND, length: 32'(chunk.bytes),
           address: target.address + 64'(position), rkey: target.rkey, immediate: '0, id: 16'(chunk.kind),
-          signaled: target_ready, solicited: chunk.kind != PAYLOAD, more: chunk.kind == PAYLOAD
+          signaled: target_ready, solicited: chunk.kind != PAYLOAD, more: chunk.kind == PAYLOAD, piece: '0
       };
       position <= chunk.kind == PAYLOAD ? position + 32'(chunk.bytes) : '0;
     end else if (!wr_valid && check_wanted) begin

@@ -66,5 +66,5 @@ module sluice_loans
   end
 
   logic unused;
-  assign unused = ^{receive.has_immediate, receive.immediate, open_loans};
+  assign unused = ^{receive.first, receive.has_immediate, receive.immediate, open_loans};
 endmodule

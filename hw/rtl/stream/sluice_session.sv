@@ -59,7 +59,7 @@ module sluice_session
   });
 
   logic command_valid;
-  logic [2:0] command_kind;
+  logic [3:0] command_kind;
 
   assign command = '{
       valid: command_valid, kind: command_kind, qp: qp_t'(STREAM),

@@ -15,6 +15,7 @@ module sluice_stream
     parameter int     SENSOR_W   = 512,
     parameter int     FIFO_BYTES = 32768,
     parameter int     LOANS      = 512,
+    parameter int     VERBS      = 0,
     parameter longint COUNT_FROM = 0
 ) (
     input  logic                  sensor_clk,
@@ -40,6 +41,7 @@ module sluice_stream
     input  logic [19:0]           liveness_ticks,
     input  logic                  clear_mark,
     input  logic                  set_pattern,
+    input  logic                  set_plain,
     input  logic [31:0]           set_frame_bytes,
     input  logic [15:0]           pattern_width,
     input  logic [15:0]           pattern_height,
@@ -132,4 +134,7 @@ module sluice_stream
   assign sensor_waiting = port_valid;
   assign loans = connected ? 16'(held_loans) : '0;
   assign busy = connected || ingest_busy || issuer_busy || check_alive || command.valid;
+
+  logic unused;
+  assign unused = ^{set_plain, VERBS};
 endmodule

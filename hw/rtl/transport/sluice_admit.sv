@@ -139,5 +139,5 @@ module sluice_admit
   end
 
   logic unused;
-  assign unused = ^tails[1].unasked;
+  assign unused = ^{tails[1].unasked, request.piece};
 endmodule

@@ -6,7 +6,9 @@ package sluice_native_pkg;
     EVENT_REQUEST,
     EVENT_ESTABLISHED,
     EVENT_CLOSED,
-    EVENT_CONTESTED
+    EVENT_CONTESTED,
+    EVENT_CREATED,
+    EVENT_RESOLVED
   } event_kind_e;
 
   typedef struct packed {
@@ -17,17 +19,43 @@ package sluice_native_pkg;
     logic last;
   } event_t;
 
-  localparam logic [2:0] COMMAND_ACCEPT = 3'd0, COMMAND_REJECT = 3'd1, COMMAND_DISCONNECT = 3'd2;
+  typedef enum logic [3:0] {
+    COMMAND_ACCEPT,
+    COMMAND_REJECT,
+    COMMAND_DISCONNECT,
+    COMMAND_CREATE,
+    COMMAND_CONNECT,
+    COMMAND_PAIR,
+    COMMAND_CONFIGURE,
+    COMMAND_RESOLVE
+  } command_kind_e;
 
   typedef struct packed {
     logic valid;
-    logic [2:0] kind;
+    logic [3:0] kind;
     qp_t qp;
     logic [31:0] data;
     logic last;
   } command_t;
 
-  localparam logic [3:0] WR_WRITE = 4'd0, WR_WRITE_IMMEDIATE = 4'd1, WR_SEND = 4'd2, WR_SEND_IMMEDIATE = 4'd3;
+  typedef enum logic [3:0] {
+    WR_WRITE,
+    WR_WRITE_IMMEDIATE,
+    WR_SEND,
+    WR_SEND_IMMEDIATE,
+    WR_READ,
+    WR_COMPARE_SWAP,
+    WR_FETCH_ADD
+  } wr_opcode_e;
+
+  // With VERBS, a client of the transport may cut a message itself, and post one packet at a time.
+  typedef struct packed {
+    logic given;  // the request is such a packet, and its `opcode` means nothing
+    logic [7:0] opcode;  // of the BTH
+    logic ends;  // its message
+    logic [3:0] count;  // a READ's PSNs less one. Otherwise the message's earlier packets, up to 15
+    logic [47:0] extra;  // the length in a RETH, or a datagram's MAC address
+  } piece_t;
 
   typedef struct packed {
     logic [3:0] opcode;
@@ -39,6 +67,7 @@ package sluice_native_pkg;
     logic signaled;
     logic solicited;
     logic more;
+    piece_t piece;
   } work_request_t;
 
   typedef struct packed {
@@ -46,6 +75,7 @@ package sluice_native_pkg;
     qp_t qp;
     logic [31:0] data;
     logic [3:0] keep;
+    logic first;
     logic last;
     logic has_immediate;
     logic [31:0] immediate;
@@ -54,8 +84,11 @@ package sluice_native_pkg;
   // The numbers are those of verbs.
   typedef enum logic [3:0] {
     SUCCESS = 4'd0,
+    LOCAL_LENGTH_ERROR = 4'd1,
     LOCAL_OPERATION_ERROR = 4'd2,
+    LOCAL_PROTECTION_ERROR = 4'd4,
     FLUSHED = 4'd5,
+    BAD_RESPONSE = 4'd7,
     REMOTE_INVALID_REQUEST = 4'd9,
     REMOTE_ACCESS_ERROR = 4'd10,
     REMOTE_OPERATION_ERROR = 4'd11,

@@ -24,7 +24,7 @@ module sluice_requester
     input  path_t                      open_path,
     input  logic [QPS-1:0]             live,
     input  logic [QPS-1:0]             sending,
-    input  status_e                    cause[QPS],
+    input  status_e [QPS-1:0]          cause,
     input  logic [QPS-1:0]             withhold,  // start no request
     output logic [QPS-1:0]             idle,      // right once withhold has been high for five cycles
     output logic [QPS-1:0]             heard,
@@ -159,5 +159,5 @@ module sluice_requester
   assign counts.rx_cnps = |notified;
 
   logic unused;
-  assign unused = ^{acked_count[ERROR], unacked_psn[TIMER], unacked_psn[RETIRE], open_path.mac, open_path.dscp, open_path.peer_qpn};
+  assign unused = ^{acked_count[ERROR], unacked_psn[TIMER], unacked_psn[RETIRE], open_path};
 endmodule

@@ -64,7 +64,7 @@ module sluice_responder
   psn_t distance;
   logic [10:0] mtu_words;
   verdict_e verdict;
-  logic delivering, immediate_next;
+  logic delivering, immediate_next, starting;
   logic [31:0] data;
   logic [5:0] ticks;
   logic [QPS-1:0] recent, fresh;  // a NAK was sent in the last two periods of 64 ticks, or in this one
@@ -143,7 +143,7 @@ module sluice_responder
         NOT_READY: {m_valid, m_response.syndrome} <= {1'b1, CLASS_RNR, RNR_CODE};
         default: ;
       endcase
-      {delivering, immediate_next} <= {verdict == ACCEPT, has_immediate};
+      {delivering, immediate_next, starting} <= {verdict == ACCEPT, has_immediate, opens};
     end
 
     receive.valid <= delivering && !immediate_next;
@@ -152,6 +152,7 @@ module sluice_responder
       if (immediate_next) receive.immediate <= data;
       else words <= words - 1'b1;
       if (!immediate_next && words <= 1) delivering <= 1'b0;
+      if (!immediate_next) {receive.first, starting} <= {starting, 1'b0};
       {receive.qp, receive.data, receive.has_immediate} <= {qp_t'(qp), swap_bytes(data), has_immediate};
       receive.last <= closes && words <= 1;
       receive.keep <= words == 0 ? '0 : words == 1 ? 4'hf >> bth.pad : 4'hf;
@@ -170,6 +171,5 @@ module sluice_responder
 
   logic unused;
   assign unused = ^{s_word.last, s_word.vlan, bth.solicited, bth.migrated, bth.version, bth.partition, bth.congestion, bth.reserved,
-                    open_path.mac, open_path.dscp, open_path.peer_qpn, open_path.ack_timeout, open_path.retries,
-                    open_path.rnr_retries};
+                    open_path};
 endmodule

@@ -15,7 +15,7 @@ module sluice_retire
     input  logic              rst,
     input  logic [QPS-1:0]    restart,
     input  logic [QPS-1:0]    live,
-    input  status_e           cause[QPS],   // why a QP is not live
+    input  status_e [QPS-1:0] cause,   // why a QP is not live
     input  logic [QPS-1:0]    wake,         // there may be something to retire
     input  logic [QPS-1:0]    go_back,
     input  logic              page_write,

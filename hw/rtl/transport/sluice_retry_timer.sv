@@ -73,7 +73,7 @@ module sluice_retry_timer
 
   logic [3:0] phase;  // one-hot: read, count, compare, write
   logic [QPS-1:0] read, asking, armed, newly_asked, replayed, progressed, refused;
-  logic [4:0] rnr_codes[QPS];
+  logic [QPS-1:0][4:0] rnr_codes;
   logic [7:0] ticks_so_far, round_ticks;
   logic [CW-1:0] latest_asked, held_asked, held_acked;
   timers_t stored, t, next;

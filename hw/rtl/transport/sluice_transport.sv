@@ -33,7 +33,7 @@ module sluice_transport
     output logic [QPS-1:0]                    idle,
     output logic [QPS-1:0]                    accepted,
     output logic [QPS-1:0]                    failed,
-    output status_e                           cause[QPS],
+    output status_e [QPS-1:0]                 cause,
     // The clients.
     input  logic [CLIENTS-1:0]                wr_valid,
     output logic [CLIENTS-1:0]                wr_ready,

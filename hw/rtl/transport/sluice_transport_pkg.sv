@@ -12,6 +12,11 @@ package sluice_transport_pkg;
   // Room for one packet, behind up to a packet's worth that has asked for no ACK, and for lag.
   localparam int RESERVE_PAGES = 2 * PACKET_PAGES + 4;
 
+  localparam int MAX_READS = 16;  // READs and atomics outstanding on a QP, in either role
+
+  // The numbers are bits 6:5 of their opcodes.
+  typedef enum logic [1:0] {RC = 2'd0, UC = 2'd1, UD = 2'd3} transport_e;
+
   typedef enum logic [1:0] {
     QP_CLOSED,     // requests are flushed
     QP_OPEN,       // requests wait
@@ -26,11 +31,18 @@ package sluice_transport_pkg;
     logic [5:0] dscp;
     sluice_roce_pkg::qpn_t peer_qpn;
     sluice_roce_pkg::qpn_t own_qpn;  // its low byte is the QP's index
-    sluice_roce_pkg::psn_t first_psn;  // in both directions
+    sluice_roce_pkg::psn_t first_psn;  // to send, and without VERBS to expect too
     logic [3:0] mtu_mask;  // bits 11:8 of the path MTU less one
     logic [4:0] ack_timeout;
     logic [2:0] retries;
     logic [2:0] rnr_retries;
+    // The rest is for the verbs layer's QPs.
+    sluice_roce_pkg::psn_t expected_psn;
+    transport_e transport;
+    logic [4:0] reads;  // that may be outstanding
+    logic [4:0] rnr_code;
+    logic [7:0] domain;
+    logic [31:0] qkey;
   } path_t;
 
   typedef logic [16:0] mbps_t;

@@ -1,0 +1,14 @@
+sluice_control_pkg.sv
+sluice_regbus_pkg.sv
+sluice_regs_pkg.sv
+sluice_axil_master.sv
+sluice_axil_slave.sv
+sluice_capture.sv
+sluice_capture_ring.sv
+sluice_control.sv
+sluice_control_engine.sv
+sluice_control_parser.sv
+sluice_counters.sv
+sluice_regbus_switch.sv
+sluice_regs_decode.sv
+sluice_status.sv

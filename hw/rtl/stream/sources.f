@@ -1,0 +1,13 @@
+sluice_stream_pkg.sv
+sluice_ingest.sv
+sluice_issuer.sv
+sluice_loans.sv
+sluice_packer.sv
+sluice_pattern.sv
+sluice_sensor_port.sv
+sluice_session.sv
+sluice_source.sv
+sluice_splitter.sv
+sluice_stream.sv
+sluice_output_pkg.sv
+sluice_output.sv
