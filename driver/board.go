@@ -66,7 +66,12 @@ func (b *Board) identify(ctx context.Context) error {
 	if b.info, err = infoFrom(values); err != nil {
 		return err
 	}
-	b.registers = regs.All(b.info.Streams)
+	if b.info.Verbs {
+		if err := b.identifyVerbs(ctx); err != nil {
+			return err
+		}
+	}
+	b.registers = b.info.shape().All()
 	return nil
 }
 
@@ -176,7 +181,7 @@ func (b *Board) lookup(name string) (regs.Register, error) {
 
 // Counters returns every counter by its name. None tears, but they are read one after another.
 func (b *Board) Counters(ctx context.Context) (map[string]uint64, error) {
-	return b.readAll(ctx, regs.Counters(b.info.Streams))
+	return b.readAll(ctx, b.info.shape().Counters())
 }
 
 // Registers returns every constant, setting, status and counter by its name.

@@ -46,7 +46,7 @@ func (e *AccessError) Error() string {
 		cause = "the user's logic answered with an error, or not within 4096 cycles: check the slave on m_axil"
 	}
 	name := fmt.Sprintf("%#04x", e.Address)
-	for _, r := range regs.All(maxStreams) {
+	for _, r := range regs.Largest.All() {
 		if r.Address == e.Address {
 			name = r.Name
 		}

@@ -67,7 +67,7 @@ func FuzzReplies(f *testing.F) {
 		}
 		defer func() { require.NoError(t, board.Close()) }()
 		if counters, err := board.Counters(ctx); err == nil {
-			require.Len(t, counters, len(regs.Counters(board.Info().Streams)))
+			require.Len(t, counters, len(regs.Shape{Streams: board.Info().Streams, Outputs: board.Info().Outputs, Verbs: board.Info().Verbs}.Counters()))
 		}
 		err = board.Write(ctx, driver.Write{Address: regs.Scratch, Value: 1}, driver.Write{Address: regs.PCP, Value: 1})
 		require.NotErrorIs(t, err, memlink.ErrStuck)

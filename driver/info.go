@@ -33,6 +33,13 @@ type Info struct {
 	Control                int // the UDP protocol is 0: left out, 1: read-only, 2: whole
 	Capture, UserRegisters bool
 	RateControl            bool // pacing and DCQCN
+
+	Verbs            bool // every verb, in both directions
+	Regions, Outputs int  // 0 without Verbs
+}
+
+func (i Info) shape() regs.Shape {
+	return regs.Shape{Streams: i.Streams, Outputs: i.Outputs, Verbs: i.Verbs}
 }
 
 // Network is a board's place on the network.
@@ -71,8 +78,21 @@ func infoFrom(v map[string]uint64) (Info, error) {
 		BufferBytes: int(v["buffer_bytes"]), SensorFIFOBytes: int(v["sensor_fifo_bytes"]),
 		Loans: int(v["loans"]), BasePort: int(v["base_port"]),
 		Control: int(v["features"] & 3), Capture: v["features"]&4 != 0, UserRegisters: v["features"]&8 != 0,
-		RateControl: v["features"]&16 != 0,
+		RateControl: v["features"]&16 != 0, Verbs: v["features"]&32 != 0,
 	}, nil
+}
+
+// identifyVerbs reads the sizes that only a core with verbs has registers for.
+func (b *Board) identifyVerbs(ctx context.Context) error {
+	words, err := b.Read(ctx, regs.VerbsRegions, regs.VerbsOutputs)
+	if err != nil {
+		return err
+	}
+	b.info.Regions, b.info.Outputs = int(words[0]), int(words[1])
+	if words[1] > uint32(regs.Largest.Outputs) {
+		return fmt.Errorf("%w: it claims %d outputs, and the most is %d, so check the bitstream", ErrNotSluice, words[1], regs.Largest.Outputs)
+	}
+	return nil
 }
 
 func networkFrom(v map[string]uint64) Network {

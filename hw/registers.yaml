@@ -12,10 +12,17 @@
 #            parameters below, and n for the index of a repeated block
 #   fields   names for parts of the value, from bit 0 up
 #   private  a setting that the logic does not see
+#   pulse    a setting whose writes the logic sees too, as a pulse on NAME_written
 #   amount   a counter that adds a 32-bit amount each cycle, not a pulse
+#
+# A block may also have:
+#
+#   repeat   a parameter that gives the number of copies, from 0 to `most`
+#   when     a parameter, 0 or 1, that says whether the block is there
+#   window   true for read-only words in a RAM of the logic's, in place of registers
 
 parameters: [CLK_HZ, DATA_W, STREAMS, USER_QPS, BUFFER_BYTES, SENSOR_FIFO_BYTES, LOANS, BASE_PORT, FRAME_BYTES, PATTERN,
-             CONTROL, CAPTURE, USER_REGISTERS, RATE_CONTROL, ALLOW_ADDRESS, ALLOW_MASK, BUILD_ID]
+             CONTROL, CAPTURE, USER_REGISTERS, RATE_CONTROL, ALLOW_ADDRESS, ALLOW_MASK, BUILD_ID, VERBS, REGIONS, OUTPUTS]
 
 blocks:
   - name: global
@@ -34,7 +41,7 @@ blocks:
       - {name: sensor_fifo_bytes, value: SENSOR_FIFO_BYTES, doc: "Size of each sensor's FIFO"}
       - {name: loans, value: LOANS, doc: "Slots that a host can lend to a stream"}
       - {name: base_port, value: BASE_PORT, doc: "CM port of stream 0"}
-      - {name: features, value: "CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS + 16 * RATE_CONTROL", fields: [{name: control, bits: 2}, {name: capture, bits: 1}, {name: user_registers, bits: 1}, {name: rate_control, bits: 1}], doc: "The parameters of those names"}
+      - {name: features, value: "CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS + 16 * RATE_CONTROL + 32 * VERBS", fields: [{name: control, bits: 2}, {name: capture, bits: 1}, {name: user_registers, bits: 1}, {name: rate_control, bits: 1}, {name: verbs, bits: 1}], doc: "The parameters of those names"}
       - {name: build_id, value: BUILD_ID, doc: "The designer's own number for this bitstream"}
 
     settings:
@@ -150,6 +157,64 @@ blocks:
       - {name: tx_cnps, doc: "CNPs sent for them"}
       - {name: pause_requests, doc: "Times that the core asked for a pause"}
       - {name: tx_drop_paused, doc: "Replies discarded because the priority of control stayed paused, or the link down"}
+
+  - name: reports
+    base: 0x1800
+    size: 0x200
+    when: VERBS
+    window: true
+    doc: The ring of [reports](software-port.md#reports) to software.
+
+  - name: verbs
+    base: 0x1a00
+    size: 0x200
+    when: VERBS
+    doc: The verbs layer, and [software's port](software-port.md) to it.
+
+    constants:
+      - {name: regions, value: REGIONS, doc: "Entries in the table of memory regions"}
+      - {name: outputs, value: OUTPUTS, doc: "Output ports"}
+
+    settings:
+      - {name: claimed, bits: 64, doc: "A bit for each user QP that belongs to software, and is hidden from the logic"}
+      - {name: session, pulse: true, doc: "Any number, by which a program knows that the port is still its own. A write clears overflow"}
+      - {name: post_header, pulse: true, fields: [{name: qp, bits: 8}, {name: code, bits: 4}, {name: channel, bits: 4}, {name: words, bits: 6}, {name: signaled, bits: 1}, {name: solicited, bits: 1}, {name: fence, bits: 1}], doc: "A write begins a post, in place of one that is unfinished"}
+      - {name: post_word, pulse: true, doc: "A write adds a word to the post. The last one queues it"}
+      - {name: reports_read, bits: 8, doc: "Words of reports that software has finished with, modulo 256"}
+
+    status:
+      - {name: posts_queued, bits: 10, doc: "Words of whole posts, with their headers, modulo 1024"}
+      - {name: posts_done, bits: 10, doc: "Those of them that the core has taken"}
+      - {name: reports_written, bits: 8, doc: "Words of whole reports, modulo 256"}
+      - {name: overflow, bits: 4, fields: [{name: events, bits: 1}, {name: completions, bits: 1}, {name: receives, bits: 1}, {name: posts, bits: 1}], doc: "The queues that have lost something"}
+
+    counters:
+      - {name: rx_writes, doc: "WRITE requests carried out"}
+      - {name: rx_reads, doc: "READ requests carried out"}
+      - {name: rx_atomics, doc: "Atomic requests carried out"}
+      - {name: rx_responses, doc: "Responses to READs and atomics that were taken"}
+      - {name: rx_drop_response, doc: "Dropped: such a response that was stale or out of order"}
+      - {name: rx_drop_unreliable, doc: "Dropped: a UC or UD packet that could not be delivered"}
+      - {name: tx_responses, doc: "Responses to READs and atomics that were sent"}
+      - {name: access_errors, doc: "Requests that the region check refused"}
+      - {name: memory_errors, doc: "Errors from the memory on m_axi"}
+
+  - name: output
+    base: 0x1c00
+    size: 0x100
+    repeat: OUTPUTS
+    most: 4
+    doc: One for each output port.
+
+    status:
+      - {name: connected, bits: 1, doc: "A host owns the output"}
+
+    counters:
+      - {name: frames_out, doc: "Frames that left the port whole"}
+      - {name: frames_cut, doc: "Frames that were cut short"}
+      - {name: bytes_out, amount: true, doc: "Bytes that left the port"}
+      - {name: liveness_timeouts, doc: "Hosts dropped for their silence"}
+      - {name: protocol_errors, doc: "Hosts dropped for breaking the output protocol"}
 
   - name: stream
     base: 0x2000

@@ -143,7 +143,7 @@ var globalRegisters = []Register{
 	{"sensor_fifo_bytes", SensorFIFOBytes, 32, Constant, "Size of each sensor's FIFO", nil},
 	{"loans", Loans, 32, Constant, "Slots that a host can lend to a stream", nil},
 	{"base_port", BasePort, 32, Constant, "CM port of stream 0", nil},
-	{"features", Features, 32, Constant, "The parameters of those names", []Field{{"control", 0, 2}, {"capture", 2, 1}, {"user_registers", 3, 1}, {"rate_control", 4, 1}}},
+	{"features", Features, 32, Constant, "The parameters of those names", []Field{{"control", 0, 2}, {"capture", 2, 1}, {"user_registers", 3, 1}, {"rate_control", 4, 1}, {"verbs", 5, 1}}},
 	{"build_id", BuildID, 32, Constant, "The designer's own number for this bitstream", nil},
 	{"scratch", Scratch, 32, Setting, "Has no effect. Use it to test the bus", nil},
 	{"pcp", PCP, 3, Setting, "Priority of data: its VLAN PCP, and the pause bit that it obeys", nil},
@@ -253,6 +253,77 @@ var globalRegisters = []Register{
 	{"tx_cnps", TxCnps, 64, Counter, "CNPs sent for them", nil},
 	{"pause_requests", PauseRequests, 64, Counter, "Times that the core asked for a pause", nil},
 	{"tx_drop_paused", TxDropPaused, 64, Counter, "Replies discarded because the priority of control stayed paused, or the link down", nil},
+}
+
+// The window of reports: its first address, and its length in words.
+const Reports, ReportsWords = 0x1800, 128
+
+// Addresses in the verbs block.
+const (
+	VerbsRegions          = 0x1a00 // Entries in the table of memory regions
+	VerbsOutputs          = 0x1a04 // Output ports
+	VerbsClaimed          = 0x1a40 // A bit for each user QP that belongs to software, and is hidden from the logic
+	VerbsSession          = 0x1a48 // Any number, by which a program knows that the port is still its own. A write clears overflow
+	VerbsPostHeader       = 0x1a4c // A write begins a post, in place of one that is unfinished
+	VerbsPostWord         = 0x1a50 // A write adds a word to the post. The last one queues it
+	VerbsReportsRead      = 0x1a54 // Words of reports that software has finished with, modulo 256
+	VerbsPostsQueued      = 0x1a80 // Words of whole posts, with their headers, modulo 1024
+	VerbsPostsDone        = 0x1a84 // Those of them that the core has taken
+	VerbsReportsWritten   = 0x1a88 // Words of whole reports, modulo 256
+	VerbsOverflow         = 0x1a8c // The queues that have lost something
+	VerbsRxWrites         = 0x1b00 // WRITE requests carried out
+	VerbsRxReads          = 0x1b08 // READ requests carried out
+	VerbsRxAtomics        = 0x1b10 // Atomic requests carried out
+	VerbsRxResponses      = 0x1b18 // Responses to READs and atomics that were taken
+	VerbsRxDropResponse   = 0x1b20 // Dropped: such a response that was stale or out of order
+	VerbsRxDropUnreliable = 0x1b28 // Dropped: a UC or UD packet that could not be delivered
+	VerbsTxResponses      = 0x1b30 // Responses to READs and atomics that were sent
+	VerbsAccessErrors     = 0x1b38 // Requests that the region check refused
+	VerbsMemoryErrors     = 0x1b40 // Errors from the memory on m_axi
+)
+
+var verbsRegisters = []Register{
+	{"regions", VerbsRegions, 32, Constant, "Entries in the table of memory regions", nil},
+	{"outputs", VerbsOutputs, 32, Constant, "Output ports", nil},
+	{"claimed", VerbsClaimed, 64, Setting, "A bit for each user QP that belongs to software, and is hidden from the logic", nil},
+	{"session", VerbsSession, 32, Setting, "Any number, by which a program knows that the port is still its own. A write clears overflow", nil},
+	{"post_header", VerbsPostHeader, 32, Setting, "A write begins a post, in place of one that is unfinished", []Field{{"qp", 0, 8}, {"code", 8, 4}, {"channel", 12, 4}, {"words", 16, 6}, {"signaled", 22, 1}, {"solicited", 23, 1}, {"fence", 24, 1}}},
+	{"post_word", VerbsPostWord, 32, Setting, "A write adds a word to the post. The last one queues it", nil},
+	{"reports_read", VerbsReportsRead, 8, Setting, "Words of reports that software has finished with, modulo 256", nil},
+	{"posts_queued", VerbsPostsQueued, 10, Status, "Words of whole posts, with their headers, modulo 1024", nil},
+	{"posts_done", VerbsPostsDone, 10, Status, "Those of them that the core has taken", nil},
+	{"reports_written", VerbsReportsWritten, 8, Status, "Words of whole reports, modulo 256", nil},
+	{"overflow", VerbsOverflow, 4, Status, "The queues that have lost something", []Field{{"events", 0, 1}, {"completions", 1, 1}, {"receives", 2, 1}, {"posts", 3, 1}}},
+	{"rx_writes", VerbsRxWrites, 64, Counter, "WRITE requests carried out", nil},
+	{"rx_reads", VerbsRxReads, 64, Counter, "READ requests carried out", nil},
+	{"rx_atomics", VerbsRxAtomics, 64, Counter, "Atomic requests carried out", nil},
+	{"rx_responses", VerbsRxResponses, 64, Counter, "Responses to READs and atomics that were taken", nil},
+	{"rx_drop_response", VerbsRxDropResponse, 64, Counter, "Dropped: such a response that was stale or out of order", nil},
+	{"rx_drop_unreliable", VerbsRxDropUnreliable, 64, Counter, "Dropped: a UC or UD packet that could not be delivered", nil},
+	{"tx_responses", VerbsTxResponses, 64, Counter, "Responses to READs and atomics that were sent", nil},
+	{"access_errors", VerbsAccessErrors, 64, Counter, "Requests that the region check refused", nil},
+	{"memory_errors", VerbsMemoryErrors, 64, Counter, "Errors from the memory on m_axi", nil},
+}
+
+// Addresses in the first output block.
+const (
+	OutputConnected        = 0x1c40 // A host owns the output
+	OutputFramesOut        = 0x1c80 // Frames that left the port whole
+	OutputFramesCut        = 0x1c88 // Frames that were cut short
+	OutputBytesOut         = 0x1c90 // Bytes that left the port
+	OutputLivenessTimeouts = 0x1c98 // Hosts dropped for their silence
+	OutputProtocolErrors   = 0x1ca0 // Hosts dropped for breaking the output protocol
+)
+
+const outputSize, outputMost = 0x0100, 4
+
+var outputRegisters = []Register{
+	{"connected", OutputConnected, 1, Status, "A host owns the output", nil},
+	{"frames_out", OutputFramesOut, 64, Counter, "Frames that left the port whole", nil},
+	{"frames_cut", OutputFramesCut, 64, Counter, "Frames that were cut short", nil},
+	{"bytes_out", OutputBytesOut, 64, Counter, "Bytes that left the port", nil},
+	{"liveness_timeouts", OutputLivenessTimeouts, 64, Counter, "Hosts dropped for their silence", nil},
+	{"protocol_errors", OutputProtocolErrors, 64, Counter, "Hosts dropped for breaking the output protocol", nil},
 }
 
 // Addresses in the first stream block.

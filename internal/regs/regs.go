@@ -54,27 +54,50 @@ func Stream(n int, address uint16) uint16 {
 	return address + uint16(n)*streamSize
 }
 
-// All lists the registers of a core with that many streams, in address order.
-func All(streams int) []Register {
+// Shape is what decides which registers a core has.
+type Shape struct {
+	Streams, Outputs int
+	Verbs            bool
+}
+
+// Largest has every register there is.
+var Largest = Shape{Streams: streamMost, Outputs: outputMost, Verbs: true}
+
+// All lists the core's registers, in address order.
+func (s Shape) All() []Register {
 	all := slices.Clone(globalRegisters)
-	for n := range streams {
-		for _, r := range streamRegisters {
-			r.Name = fmt.Sprintf("stream%d.%s", n, r.Name)
-			r.Address = Stream(n, r.Address)
+	if s.Verbs {
+		all = append(all, verbsRegisters...)
+	}
+	all = appendCopies(all, "output", outputRegisters, s.Outputs, outputSize)
+	return appendCopies(all, "stream", streamRegisters, s.Streams, streamSize)
+}
+
+func appendCopies(all []Register, block string, registers []Register, copies, size int) []Register {
+	for n := range copies {
+		for _, r := range registers {
+			r.Name = fmt.Sprintf("%s%d.%s", block, n, r.Name)
+			r.Address += uint16(n * size)
 			all = append(all, r)
 		}
 	}
 	return all
 }
 
-// Counters lists the counters among All(streams).
-func Counters(streams int) []Register {
-	return slices.DeleteFunc(All(streams), func(r Register) bool { return r.Kind != Counter })
+// Counters lists the counters among All.
+func (s Shape) Counters() []Register {
+	return slices.DeleteFunc(s.All(), func(r Register) bool { return r.Kind != Counter })
 }
+
+// All lists the registers of a core with that many streams and no verbs.
+func All(streams int) []Register { return Shape{Streams: streams}.All() }
+
+// Counters lists the counters among All(streams).
+func Counters(streams int) []Register { return Shape{Streams: streams}.Counters() }
 
 // Lookup finds a register by its name, in any case.
 func Lookup(name string) (Register, bool) {
-	for _, r := range All(streamMost) {
+	for _, r := range Largest.All() {
 		if strings.EqualFold(r.Name, name) {
 			return r, true
 		}

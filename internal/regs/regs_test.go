@@ -29,7 +29,7 @@ func TestReleasedAddressesStayPut(t *testing.T) {
 
 func TestRegistersAreInOrderAndApart(t *testing.T) {
 	free := 0
-	for _, r := range All(streamMost) {
+	for _, r := range Largest.All() {
 		require.GreaterOrEqual(t, int(r.Address), free, r.Name)
 		free = int(r.Address) + (r.Bits+31)/32*4
 	}

@@ -18,6 +18,8 @@ type block struct {
 	Base, Size int
 	Repeat     string // the parameter that says how many there are, or "" for one
 	Most       int
+	When       string // the parameter that says whether it is there, or "" for always
+	Window     bool
 
 	Constants, Settings, Status, Counters []*register
 
@@ -32,6 +34,7 @@ type register struct {
 	Value     string
 	Fields    []*field
 	Private   bool
+	Pulse     bool
 	Amount    bool
 
 	Block  *block `yaml:"-"`
@@ -69,6 +72,9 @@ func (b *block) Prefix() string {
 	}
 	return b.Name + "_"
 }
+
+// Count is the parameter that says how many copies there are, or "" for one.
+func (b *block) Count() string { return b.Repeat + b.When }
 
 // Last is the highest address kept for the block.
 func (b *block) Last() int { return b.Base + b.Size*b.Most - 1 }

@@ -56,6 +56,10 @@ func (b *block) place(parameters []string, earlier []*block) error {
 		return errors.New("the name must be in lower_snake_case")
 	case b.Repeat != "" && !slices.Contains(parameters, b.Repeat):
 		return fmt.Errorf("repeat uses %s: add it to parameters", b.Repeat)
+	case b.When != "" && (b.Repeat != "" || !slices.Contains(parameters, b.When)):
+		return fmt.Errorf("when uses %s: add it to parameters, and leave repeat out", b.When)
+	case b.Window && (b.Repeat != "" || len(b.Constants)+len(b.Settings)+len(b.Status)+len(b.Counters) > 0):
+		return errors.New("a window has no registers, and is not repeated")
 	case b.Size < 32 || !isPowerOfTwo(b.Size) || !isPowerOfTwo(b.Most):
 		return errors.New("size (from 32) and most must be powers of two")
 	case b.Base < 0 || b.Size > userWindow || b.Most > userWindow || b.Base >= userWindow || b.Last() >= userWindow:
@@ -118,6 +122,8 @@ func (r *register) complete(parameters []string) error {
 		return errors.New("only a counter takes amount")
 	case r.Kind != "Setting" && r.Private:
 		return errors.New("only a setting can be private")
+	case r.Pulse && (r.Kind != "Setting" || r.Private || r.Bits > 32):
+		return errors.New("only a setting of one word that is not private takes pulse")
 	case r.Kind == "Constant" && r.Value == "":
 		return errors.New("a constant needs a value")
 	case r.Kind != "Constant" && r.Kind != "Setting" && r.Value != "":

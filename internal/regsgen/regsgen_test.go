@@ -86,6 +86,10 @@ func TestBadMapsAreExplained(t *testing.T) {
 		{"base: 0x100", "base: 0x8000", "where the user's window starts"},
 		{"most: 4", "most: 3", "powers of two"},
 		{"most: 4", "", "needs both repeat"},
+		{"repeat: PORTS", "repeat: PORTS\n    when: PORTS", "leave repeat out"},
+		{"base: 0\n", "base: 0\n    when: LANES\n", "when uses LANES"},
+		{"base: 0\n", "base: 0\n    window: true\n", "a window has no registers"},
+		{"bits: 1", "pulse: true", "only a setting of one word"},
 		{"repeat: PORTS", "repeat: LANES", "repeat uses LANES"},
 	} {
 		require.Contains(t, example, c.old)

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/text"
 	"github.com/sluice-rdma/sluice/internal/units"
 )
@@ -44,6 +43,13 @@ func (s *Sample) Describe(earlier *Sample, all bool) string {
 			state += fmt.Sprintf("; host %v; loans %d", stream.Owner, stream.Loans)
 		}
 		rows = append(rows, []string{fmt.Sprint("stream ", n), state + s.describeRate(stream) + "; FIFO high water " + fullness(stream.FIFOHigh, stream.FIFOBytes)})
+	}
+	for n, output := range s.Outputs {
+		state := "waits for a host to connect"
+		if output.Connected {
+			state = "connected"
+		}
+		rows = append(rows, []string{fmt.Sprint("output ", n), state})
 	}
 	if s.NIC != nil && s.NIC.Error != "" {
 		rows = append(rows, []string{"NIC", s.NIC.Error})
@@ -98,7 +104,7 @@ func (s *Sample) sideBySide(earlier *Sample, all bool) [][]string {
 		return rows
 	}
 	var names []string
-	for _, r := range regs.Counters(len(s.Streams)) {
+	for _, r := range s.shape.Counters() {
 		names = append(names, r.Name)
 	}
 	rows := column("BOARD", names, s.Counters, earlier.Counters)

@@ -11,7 +11,6 @@ import (
 	"strings"
 	"time"
 
-	"github.com/sluice-rdma/sluice/internal/regs"
 )
 
 const httpTimeout = 30 * time.Second
@@ -99,12 +98,16 @@ func (e exposition) addBoard(s *Sample) {
 	}
 	e.add("first_error_status", "Completion status of the first transport error, or 0", status)
 
-	for _, r := range regs.Counters(len(s.Streams)) {
-		if stream, name, ok := strings.Cut(r.Name, "."); ok {
-			e.add("stream_"+name+"_total", r.Description, s.Counters[r.Name], "stream", strings.TrimPrefix(stream, "stream"))
+	for _, r := range s.shape.Counters() {
+		if port, name, ok := strings.Cut(r.Name, "."); ok {
+			block := strings.TrimRight(port, "0123456789")
+			e.add(block+"_"+name+"_total", r.Description, s.Counters[r.Name], block, port[len(block):])
 		} else {
 			e.add(r.Name+"_total", r.Description, s.Counters[r.Name])
 		}
+	}
+	for i, output := range s.Outputs {
+		e.add("output_connected", "A host owns the output", output.Connected, "output", fmt.Sprint(i))
 	}
 	for i, stream := range s.Streams {
 		n := fmt.Sprint(i)

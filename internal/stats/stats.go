@@ -31,10 +31,17 @@ type Sample struct {
 
 	FirstError *Error            `json:"first_error"`
 	Streams    []Stream          `json:"streams"`
+	Outputs    []Output          `json:"outputs,omitempty"`
 	Counters   map[string]uint64 `json:"counters"`
 	NIC        *NIC              `json:"nic"`
 
 	values map[string]uint64
+	shape  regs.Shape
+}
+
+// Output is the state of one output port.
+type Output struct {
+	Connected bool `json:"connected"`
 }
 
 // Stream is the state of one sensor port.
@@ -116,7 +123,8 @@ func (s Source) Sample(ctx context.Context, earlier *Sample) (*Sample, error) {
 	if err != nil {
 		return nil, err
 	}
-	sample := sampleOf(values, s.Board.Info().Streams)
+	info := s.Board.Info()
+	sample := sampleOf(values, regs.Shape{Streams: info.Streams, Outputs: info.Outputs, Verbs: info.Verbs})
 	if earlier != nil && Elapsed(earlier.values, values) > 0 { // or it has been reset
 		sample.PausedShare = PausedShare(earlier.values, values)
 	}
@@ -126,15 +134,18 @@ func (s Source) Sample(ctx context.Context, earlier *Sample) (*Sample, error) {
 	return sample, nil
 }
 
-func sampleOf(v map[string]uint64, streams int) *Sample {
+func sampleOf(v map[string]uint64, shape regs.Shape) *Sample {
 	s := &Sample{
 		Address: regs.Addr(v["ip_address"]), Serial: fmt.Sprintf("%#x", v["serial_number"]), Uptime: Uptime(v["uptime"]),
 		LinkUp: v["link_up"] != 0, Paused: v["paused"] != 0, PausedShare: PausedShare(nil, v),
 		PausedTime: time.Duration(1e9 * float64(v["paused_cycles"]) / float64(max(v["clk_hz"], 1))),
 		BufferHigh: v["buffer_high"], BufferBytes: v["buffer_bytes"], RxBufferHigh: v["rx_buffer_high"],
-		Streams: make([]Stream, streams), Counters: map[string]uint64{}, values: v,
+		Streams: make([]Stream, shape.Streams), Counters: map[string]uint64{}, values: v, shape: shape,
 	}
-	for _, r := range regs.Counters(streams) {
+	for n := range shape.Outputs {
+		s.Outputs = append(s.Outputs, Output{Connected: v[fmt.Sprintf("output%d.connected", n)] != 0})
+	}
+	for _, r := range shape.Counters() {
 		s.Counters[r.Name] = v[r.Name]
 	}
 	for n := range s.Streams {
@@ -149,8 +160,10 @@ func sampleOf(v map[string]uint64, streams int) *Sample {
 	}
 	if status, qp := v["first_error_status"], int(v["first_error_qp"]); status != 0 {
 		s.FirstError = &Error{status, ErrorText(status), fmt.Sprint("stream ", qp), v["first_error_psn"], Uptime(v["first_error_uptime"])}
-		if qp >= streams {
-			s.FirstError.Where = fmt.Sprint("user QP ", qp-streams)
+		if output := qp - shape.Streams - int(v["user_qps"]); shape.Outputs > 0 && output >= 0 {
+			s.FirstError.Where = fmt.Sprint("output ", output)
+		} else if qp >= shape.Streams {
+			s.FirstError.Where = fmt.Sprint("user QP ", qp-shape.Streams)
 		}
 	}
 	return s

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/stretchr/testify/assert"
+
+	"github.com/sluice-rdma/sluice/internal/regs"
 )
 
 const oddName = "e\"\\\x1b[2J\xff"
@@ -18,7 +20,7 @@ func oddSample() *Sample {
 		"first_error_status": 12, "first_error_qp": 2,
 		"clk_hz": 1e6, "uptime": 8e9 >> 20, "nanoseconds": 8e9 - 1<<32, "paused_cycles": 2e6, "rx_cnps": 5, "rate_cuts": 4,
 		"line_rate": 10000, "stream0.pace": 4000, "stream0.rate": 2001, "stream1.rate": 10000,
-	}, 2)
+	}, regs.Shape{Streams: 2})
 	s.NIC = ReadNIC(fstest.MapFS{
 		"class/net/eth0/statistics/rx_packets": {Data: []byte("9\n")},
 		"class/net/eth0/statistics/odd\nname":  {Data: []byte("1\n")},
@@ -46,8 +48,22 @@ func TestDescribePutsBothEndsInWords(t *testing.T) {
 }
 
 func TestACoreWithoutRateControlShowsNoRates(t *testing.T) {
-	s := sampleOf(map[string]uint64{"line_rate": 10000, "stream0.pace": 4000}, 1)
+	s := sampleOf(map[string]uint64{"line_rate": 10000, "stream0.pace": 4000}, regs.Shape{Streams: 1})
 	assert.NotRegexp(t, "b/s|bits_per_second", s.Describe(nil, false)+metricsOf("0x2a", s))
+}
+
+func TestACoreWithVerbsShowsThemAndItsOutputs(t *testing.T) {
+	s := sampleOf(map[string]uint64{
+		"user_qps": 4, "rx_reads": 3, "output1.connected": 1, "output1.frames_out": 7, "first_error_status": 12, "first_error_qp": 6,
+	}, regs.Shape{Streams: 1, Outputs: 2, Verbs: true})
+	page := s.Describe(nil, false) + metricsOf("0x2a", s)
+	for _, want := range []string{
+		"on output 1 ", "output 0 +waits for a host", "output 1 +connected", "rx_reads +3", "output1.frames_out +7",
+		`sluice_output_frames_out_total\{serial="0x2a",output="1"\} 7`, `sluice_output_connected\{serial="0x2a",output="1"\} 1`,
+	} {
+		assert.Regexp(t, want, page)
+	}
+	assert.NotRegexp(t, "rx_reads|output", oddSample().Describe(nil, true))
 }
 
 func TestThePausedShareOutlastsAWrapOfTheNanoseconds(t *testing.T) {

@@ -1,5 +1,6 @@
 // The register bus. AXI4-Lite and the UDP control protocol are its masters, and the core's registers
-// (hw/registers.yaml), the capture rings and the user's registers its slaves.
+// (hw/registers.yaml), the capture rings and the user's registers its slaves. With VERBS, some of the
+// registers are software's port to the native API.
 // A setting changes before its write is answered. One access at a time, about every seven cycles.
 // Reading a counter takes longer: up to five more, and one for each counter in the core.
 module sluice_control
@@ -110,11 +111,34 @@ module sluice_control
   response_t registers_response, capture_response, user_response;
   logic dropped, wrote, refused;
   counts_t all_counts;
+  verbs_settings_t verbs_settings;
+  verbs_status_t verbs_status;
+  sluice_regs_pkg::verbs_counts_t verbs_pulses;
+  output_status_t [OUTPUT_LANES-1:0] output_status;
+  output_counts_t [OUTPUT_LANES-1:0] output_counts;
+  logic [31:0] reports_word;
 
   always_comb begin
     all_counts = counts;
     {all_counts.control_replies, all_counts.control_writes} = {control_tx.send, wrote};
     {all_counts.control_refusals, all_counts.rx_drop_control} = {refused, dropped};
+  end
+
+  assign verbs_pulses = '{
+      rx_writes: verbs_counts.rx_writes, rx_reads: verbs_counts.rx_reads, rx_atomics: verbs_counts.rx_atomics,
+      rx_responses: verbs_counts.rx_responses, rx_drop_response: verbs_counts.rx_drop_response,
+      rx_drop_unreliable: verbs_counts.rx_drop_unreliable, tx_responses: verbs_counts.tx_responses,
+      access_errors: verbs_counts.access_errors, memory_errors: verbs_counts.memory_errors
+  };
+
+  for (genvar i = 0; i < OUTPUT_LANES; i++) begin : g_output
+    sluice_output_pkg::output_instruments_t own;
+    assign own = output_instruments[i];
+    assign output_status[i] = '{connected: own.connected};
+    assign output_counts[i] = '{
+        frames_out: own.frames_out, frames_cut: own.frames_cut, bytes_out: own.bytes_out,
+        liveness_timeouts: own.liveness_timeouts, protocol_errors: own.protocol_errors
+    };
   end
 
   sluice_axil_slave axil (.request(requests[0]), .response(responses[0]), .*);
@@ -125,8 +149,9 @@ module sluice_control
       .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .STREAMS(STREAMS), .USER_QPS(USER_QPS), .BUFFER_BYTES(BUFFER_BYTES),
       .SENSOR_FIFO_BYTES(SENSOR_FIFO_BYTES), .LOANS(LOANS), .BASE_PORT(BASE_PORT), .FRAME_BYTES(FRAME_BYTES),
       .PATTERN(PATTERN), .CONTROL(CONTROL), .CAPTURE(CAPTURE), .USER_REGISTERS(USER_REGISTERS), .RATE_CONTROL(RATE_CONTROL),
-      .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .COUNT_FROM(COUNT_FROM)
-  ) registers (.request(registers_request), .response(registers_response), .counts(all_counts), .*);
+      .ALLOW_ADDRESS(ALLOW_ADDRESS), .ALLOW_MASK(ALLOW_MASK), .BUILD_ID(BUILD_ID), .VERBS(VERBS), .REGIONS(REGIONS),
+      .OUTPUTS(OUTPUTS), .COUNT_FROM(COUNT_FROM)
+  ) registers (.request(registers_request), .response(registers_response), .counts(all_counts), .verbs_counts(verbs_pulses), .*);
 
   if (CONTROL != 0) begin : g_control
     logic [STREAMS-1:0] owned;
@@ -173,8 +198,18 @@ module sluice_control
     assign {m_axil_arvalid, m_axil_araddr, m_axil_rready} = '0;
   end
 
-  logic unused_verbs;
-  assign unused_verbs = ^{notice, software_command_ready, software_work_ready, software_buffer_ready, software_region_ready, completion,
-                          arrival, verbs_counts, output_instruments, VERBS, REGIONS};
-  assign {claimed, software_listen, software_command, software_work, software_buffer, software_region} = '0;
+  if (VERBS != 0) begin : g_software
+    sluice_software_port #(.FIRST_QP(STREAMS), .USER_QPS(USER_QPS)) software (
+        .settings(verbs_settings), .status(verbs_status), .reports_index(registers_request.address[8:2]),
+        .listen(software_listen), .command(software_command), .command_ready(software_command_ready),
+        .work(software_work), .work_ready(software_work_ready), .buffer(software_buffer), .buffer_ready(software_buffer_ready),
+        .region(software_region), .region_ready(software_region_ready), .*
+    );
+  end else begin : g_no_software
+    logic unused;
+    assign unused = ^{verbs_settings, notice, software_command_ready, software_work_ready, software_buffer_ready,
+                      software_region_ready, completion, arrival};
+    assign {claimed, software_listen, software_command, software_work, software_buffer, software_region} = '0;
+    assign {verbs_status, reports_word} = '0;
+  end
 endmodule

@@ -21,7 +21,7 @@ module sluice_regbus_switch
 
   assign next = waiting[!owner] ? !owner : owner;
   assign is_user = request.address[15];
-  assign is_capture = !is_user && (request.address[14] || request.address[13:12] == 1);
+  assign is_capture = !is_user && (request.address[14] || request.address[13:11] == 2);
 
   always_comb begin
     {registers_request, capture_request, user_request} = {3{request}};

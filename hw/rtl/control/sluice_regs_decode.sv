@@ -2,6 +2,7 @@
 //
 // The register map, as a slave of the register bus. It holds the settings, and has sluice_counters
 // keep the counters. It answers after one cycle, or for a counter when sluice_counters does.
+// The logic gives a window's word a cycle after the request.
 module sluice_regs_decode #(
     parameter int CLK_HZ = 1,
     parameter int DATA_W = 1,
@@ -20,6 +21,9 @@ module sluice_regs_decode #(
     parameter int ALLOW_ADDRESS = 1,
     parameter int ALLOW_MASK = 1,
     parameter int BUILD_ID = 1,
+    parameter int VERBS = 1,
+    parameter int REGIONS = 1,
+    parameter int OUTPUTS = 1,
     parameter longint COUNT_FROM = 0
 ) (
     input  logic clk,
@@ -27,18 +31,27 @@ module sluice_regs_decode #(
     output sluice_regs_pkg::settings_t settings,
     input  sluice_regs_pkg::status_t status,
     input  sluice_regs_pkg::counts_t counts,
-    output sluice_regs_pkg::stream_settings_t [STREAMS-1:0] stream_settings,
-    input  sluice_regs_pkg::stream_status_t [STREAMS-1:0] stream_status,
-    input  sluice_regs_pkg::stream_counts_t [STREAMS-1:0] stream_counts,
+    input  logic [31:0] reports_word,
+    output sluice_regs_pkg::verbs_settings_t verbs_settings,
+    input  sluice_regs_pkg::verbs_status_t verbs_status,
+    input  sluice_regs_pkg::verbs_counts_t verbs_counts,
+    input  sluice_regs_pkg::output_status_t [(OUTPUTS > 0 ? OUTPUTS : 1)-1:0] output_status,
+    input  sluice_regs_pkg::output_counts_t [(OUTPUTS > 0 ? OUTPUTS : 1)-1:0] output_counts,
+    output sluice_regs_pkg::stream_settings_t [(STREAMS > 0 ? STREAMS : 1)-1:0] stream_settings,
+    input  sluice_regs_pkg::stream_status_t [(STREAMS > 0 ? STREAMS : 1)-1:0] stream_status,
+    input  sluice_regs_pkg::stream_counts_t [(STREAMS > 0 ? STREAMS : 1)-1:0] stream_counts,
     input  sluice_regbus_pkg::request_t request,
     output sluice_regbus_pkg::response_t response
 );
   // Counters are numbered block by block: first all those of pulses, then all those of amounts.
   localparam int GLOBAL_PULSES_AT = 0;
-  localparam int STREAM_PULSES_AT = GLOBAL_PULSES_AT + 52;
+  localparam int VERBS_PULSES_AT = GLOBAL_PULSES_AT + 52;
+  localparam int OUTPUT_PULSES_AT = VERBS_PULSES_AT + 9 * VERBS;
+  localparam int STREAM_PULSES_AT = OUTPUT_PULSES_AT + 4 * OUTPUTS;
   localparam int PULSES = STREAM_PULSES_AT + 10 * STREAMS;
   localparam int GLOBAL_AMOUNTS_AT = 0;
-  localparam int STREAM_AMOUNTS_AT = GLOBAL_AMOUNTS_AT + 1;
+  localparam int OUTPUT_AMOUNTS_AT = GLOBAL_AMOUNTS_AT + 1;
+  localparam int STREAM_AMOUNTS_AT = OUTPUT_AMOUNTS_AT + 1 * OUTPUTS;
   localparam int AMOUNTS = STREAM_AMOUNTS_AT + 5 * STREAMS;
   localparam int INDEX_W = $clog2(PULSES + AMOUNTS);
 
@@ -46,8 +59,26 @@ module sluice_regs_decode #(
   logic [AMOUNTS-1:0][31:0] amounts;
 
   assign {amounts[GLOBAL_AMOUNTS_AT+:1], pulses[GLOBAL_PULSES_AT+:52]} = counts;
+  if (VERBS != 0) begin : g_verbs
+    assign {pulses[VERBS_PULSES_AT+:9]} = verbs_counts;
+  end
+  if (VERBS == 0) begin : g_no_verbs
+    logic unused;
+    assign unused = ^verbs_counts;
+  end
+  for (genvar n = 0; n < OUTPUTS; n++) begin : g_output
+    assign {amounts[OUTPUT_AMOUNTS_AT+1*n+:1], pulses[OUTPUT_PULSES_AT+4*n+:4]} = output_counts[n];
+  end
+  if (OUTPUTS == 0) begin : g_no_output
+    logic unused;
+    assign unused = ^output_counts;
+  end
   for (genvar n = 0; n < STREAMS; n++) begin : g_stream
     assign {amounts[STREAM_AMOUNTS_AT+5*n+:5], pulses[STREAM_PULSES_AT+10*n+:10]} = stream_counts[n];
+  end
+  if (STREAMS == 0) begin : g_no_stream
+    logic unused;
+    assign unused = ^stream_counts;
   end
 
   logic [31:0] scratch;
@@ -241,6 +272,62 @@ module sluice_regs_decode #(
     end
   end
 
+  always_ff @(posedge clk) begin : write_verbs
+    verbs_settings.session_written <= 1'b0;
+    verbs_settings.post_header_written <= 1'b0;
+    verbs_settings.post_word_written <= 1'b0;
+    if (request.valid && request.write) begin
+      if (VERBS != 0 && request.address[15:9] == 7'(13)) begin
+        case (request.address[8:0])
+          'h040: begin
+            if (request.strobe[0]) verbs_settings.claimed[7:0] <= request.data[7:0];
+            if (request.strobe[1]) verbs_settings.claimed[15:8] <= request.data[15:8];
+            if (request.strobe[2]) verbs_settings.claimed[23:16] <= request.data[23:16];
+            if (request.strobe[3]) verbs_settings.claimed[31:24] <= request.data[31:24];
+          end
+          'h044: begin
+            if (request.strobe[0]) verbs_settings.claimed[39:32] <= request.data[7:0];
+            if (request.strobe[1]) verbs_settings.claimed[47:40] <= request.data[15:8];
+            if (request.strobe[2]) verbs_settings.claimed[55:48] <= request.data[23:16];
+            if (request.strobe[3]) verbs_settings.claimed[63:56] <= request.data[31:24];
+          end
+          'h048: begin
+            if (request.strobe[0]) verbs_settings.session[7:0] <= request.data[7:0];
+            if (request.strobe[1]) verbs_settings.session[15:8] <= request.data[15:8];
+            if (request.strobe[2]) verbs_settings.session[23:16] <= request.data[23:16];
+            if (request.strobe[3]) verbs_settings.session[31:24] <= request.data[31:24];
+            verbs_settings.session_written <= !rst;
+          end
+          'h04c: begin
+            if (request.strobe[0]) verbs_settings.post_header[7:0] <= request.data[7:0];
+            if (request.strobe[1]) verbs_settings.post_header[15:8] <= request.data[15:8];
+            if (request.strobe[2]) verbs_settings.post_header[23:16] <= request.data[23:16];
+            if (request.strobe[3]) verbs_settings.post_header[31:24] <= request.data[31:24];
+            verbs_settings.post_header_written <= !rst;
+          end
+          'h050: begin
+            if (request.strobe[0]) verbs_settings.post_word[7:0] <= request.data[7:0];
+            if (request.strobe[1]) verbs_settings.post_word[15:8] <= request.data[15:8];
+            if (request.strobe[2]) verbs_settings.post_word[23:16] <= request.data[23:16];
+            if (request.strobe[3]) verbs_settings.post_word[31:24] <= request.data[31:24];
+            verbs_settings.post_word_written <= !rst;
+          end
+          'h054: begin
+            if (request.strobe[0]) verbs_settings.reports_read <= request.data[7:0];
+          end
+          default: ;
+        endcase
+      end
+    end
+    if (rst) begin
+      verbs_settings.claimed <= 64'd0;
+      verbs_settings.session <= 32'd0;
+      verbs_settings.post_header <= 32'd0;
+      verbs_settings.post_word <= 32'd0;
+      verbs_settings.reports_read <= 8'd0;
+    end
+  end
+
   always_ff @(posedge clk) begin : write_stream
     if (request.valid && request.write) begin
       for (int n = 0; n < STREAMS; n++) if (request.address[15:10] == 6'(8 + n)) begin
@@ -284,7 +371,7 @@ module sluice_regs_decode #(
     end
   end
 
-  typedef enum logic [1:0] {UNMAPPED, READ_ONLY, SETTING, COUNTER} kind_e;
+  typedef enum logic [2:0] {UNMAPPED, READ_ONLY, SETTING, COUNTER, REPORTS} kind_e;
 
   logic decoded;
   kind_e kind;
@@ -307,7 +394,7 @@ module sluice_regs_decode #(
           'h01c: {kind, word} <= {READ_ONLY, 32'(32'(SENSOR_FIFO_BYTES))};
           'h020: {kind, word} <= {READ_ONLY, 32'(32'(LOANS))};
           'h024: {kind, word} <= {READ_ONLY, 32'(32'(BASE_PORT))};
-          'h028: {kind, word} <= {READ_ONLY, 32'(32'(CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS + 16 * RATE_CONTROL))};
+          'h028: {kind, word} <= {READ_ONLY, 32'(32'(CONTROL + 4 * CAPTURE + 8 * USER_REGISTERS + 16 * RATE_CONTROL + 32 * VERBS))};
           'h02c: {kind, word} <= {READ_ONLY, 32'(32'(BUILD_ID))};
           'h200: {kind, word} <= {SETTING, 32'(scratch)};
           'h204: {kind, word} <= {SETTING, 32'(settings.pcp)};
@@ -422,6 +509,44 @@ module sluice_regs_decode #(
           default: ;
         endcase
       end
+      if (VERBS != 0 && request.address[15:9] == 7'(12)) kind <= REPORTS;
+      if (VERBS != 0 && request.address[15:9] == 7'(13)) begin
+        case (request.address[8:0])
+          'h000: {kind, word} <= {READ_ONLY, 32'(32'(REGIONS))};
+          'h004: {kind, word} <= {READ_ONLY, 32'(32'(OUTPUTS))};
+          'h040: {kind, word} <= {SETTING, 32'(verbs_settings.claimed[31:0])};
+          'h044: {kind, word} <= {SETTING, 32'(verbs_settings.claimed[63:32])};
+          'h048: {kind, word} <= {SETTING, 32'(verbs_settings.session)};
+          'h04c: {kind, word} <= {SETTING, 32'(verbs_settings.post_header)};
+          'h050: {kind, word} <= {SETTING, 32'(verbs_settings.post_word)};
+          'h054: {kind, word} <= {SETTING, 32'(verbs_settings.reports_read)};
+          'h080: {kind, word} <= {READ_ONLY, 32'(verbs_status.posts_queued)};
+          'h084: {kind, word} <= {READ_ONLY, 32'(verbs_status.posts_done)};
+          'h088: {kind, word} <= {READ_ONLY, 32'(verbs_status.reports_written)};
+          'h08c: {kind, word} <= {READ_ONLY, 32'(verbs_status.overflow)};
+          'h100, 'h104: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 0)};
+          'h108, 'h10c: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 1)};
+          'h110, 'h114: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 2)};
+          'h118, 'h11c: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 3)};
+          'h120, 'h124: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 4)};
+          'h128, 'h12c: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 5)};
+          'h130, 'h134: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 6)};
+          'h138, 'h13c: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 7)};
+          'h140, 'h144: {kind, index} <= {COUNTER, INDEX_W'(VERBS_PULSES_AT + 8)};
+          default: ;
+        endcase
+      end
+      for (int n = 0; n < OUTPUTS; n++) if (request.address[15:8] == 8'(28 + n)) begin
+        case (request.address[7:0])
+          'h040: {kind, word} <= {READ_ONLY, 32'(output_status[n].connected)};
+          'h080, 'h084: {kind, index} <= {COUNTER, INDEX_W'(OUTPUT_PULSES_AT + 4 * n + 0)};
+          'h088, 'h08c: {kind, index} <= {COUNTER, INDEX_W'(OUTPUT_PULSES_AT + 4 * n + 1)};
+          'h090, 'h094: {kind, index} <= {COUNTER, INDEX_W'(PULSES + OUTPUT_AMOUNTS_AT + 1 * n + 0)};
+          'h098, 'h09c: {kind, index} <= {COUNTER, INDEX_W'(OUTPUT_PULSES_AT + 4 * n + 2)};
+          'h0a0, 'h0a4: {kind, index} <= {COUNTER, INDEX_W'(OUTPUT_PULSES_AT + 4 * n + 3)};
+          default: ;
+        endcase
+      end
       for (int n = 0; n < STREAMS; n++) if (request.address[15:10] == 6'(8 + n)) begin
         case (request.address[9:0])
           'h080: {kind, word} <= {SETTING, 32'(stream_settings[n].pattern)};
@@ -473,5 +598,5 @@ module sluice_regs_decode #(
 
   assign response.valid = (decoded && !read_counter) || counter_valid;
   assign response.error = request.write ? kind != SETTING : kind == UNMAPPED;
-  assign response.data  = kind == COUNTER ? counter_word : word;
+  assign response.data  = kind == COUNTER ? counter_word : kind == REPORTS ? reports_word : word;
 endmodule

@@ -121,6 +121,48 @@ package sluice_regs_pkg;
   } counts_t;
 
   typedef struct packed {
+    logic [63:0] claimed;  // A bit for each user QP that belongs to software, and is hidden from the logic
+    logic [31:0] session;  // Any number, by which a program knows that the port is still its own. A write clears overflow
+    logic        session_written;
+    logic [31:0] post_header;  // A write begins a post, in place of one that is unfinished
+    logic        post_header_written;
+    logic [31:0] post_word;  // A write adds a word to the post. The last one queues it
+    logic        post_word_written;
+    logic [7:0]  reports_read;  // Words of reports that software has finished with, modulo 256
+  } verbs_settings_t;
+
+  typedef struct packed {
+    logic [9:0]  posts_queued;  // Words of whole posts, with their headers, modulo 1024
+    logic [9:0]  posts_done;  // Those of them that the core has taken
+    logic [7:0]  reports_written;  // Words of whole reports, modulo 256
+    logic [3:0]  overflow;  // The queues that have lost something
+  } verbs_status_t;
+
+  typedef struct packed {
+    logic        memory_errors;  // Errors from the memory on m_axi
+    logic        access_errors;  // Requests that the region check refused
+    logic        tx_responses;  // Responses to READs and atomics that were sent
+    logic        rx_drop_unreliable;  // Dropped: a UC or UD packet that could not be delivered
+    logic        rx_drop_response;  // Dropped: such a response that was stale or out of order
+    logic        rx_responses;  // Responses to READs and atomics that were taken
+    logic        rx_atomics;  // Atomic requests carried out
+    logic        rx_reads;  // READ requests carried out
+    logic        rx_writes;  // WRITE requests carried out
+  } verbs_counts_t;
+
+  typedef struct packed {
+    logic        connected;  // A host owns the output
+  } output_status_t;
+
+  typedef struct packed {
+    logic [31:0] bytes_out;  // Bytes that left the port
+    logic        protocol_errors;  // Hosts dropped for breaking the output protocol
+    logic        liveness_timeouts;  // Hosts dropped for their silence
+    logic        frames_cut;  // Frames that were cut short
+    logic        frames_out;  // Frames that left the port whole
+  } output_counts_t;
+
+  typedef struct packed {
     logic        pattern;  // Send the test pattern in place of the sensor's data
     logic [31:0] frame_bytes;  // The frame size that the host is told to expect, and the pattern's
     logic [15:0] pattern_width;  // Width in the pattern's frame records

@@ -11,4 +11,7 @@ sluice_control_parser.sv
 sluice_counters.sv
 sluice_regbus_switch.sv
 sluice_regs_decode.sv
+sluice_software_port.sv
+sluice_software_posts.sv
+sluice_software_reports.sv
 sluice_status.sv
