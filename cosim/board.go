@@ -55,6 +55,16 @@ func (b *Board) Streams() int { return len(b.rig.Sensors) }
 // Sensor returns the sensor on a port, from 0 to Streams() - 1.
 func (b *Board) Sensor(port int) *Sensor { return &Sensor{b.rig.Sensors[port]} }
 
+// Memory returns the bytes behind the core's AXI4 master, and the AXI address of the first. They are
+// 8 GiB of zeros that take room only where touched, and last until the Sim is closed. The memory
+// answers after 100 cycles. A core without VERBS has none.
+func (b *Board) Memory() (bytes []byte, address uint64) {
+	if b.rig.Memory == nil {
+		return nil, 0
+	}
+	return b.rig.Memory.Bytes, rig.MemoryBase
+}
+
 // Sensor is a source of frames on one of the core's sensor ports. At first it cannot stall, and
 // sends faster than the line rate if it is wide enough.
 type Sensor struct{ rig *rig.Sensor }

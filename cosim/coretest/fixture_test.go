@@ -84,7 +84,7 @@ func start(t *testing.T, d design, options ...func(*cosim.Config)) *bench {
 	t.Cleanup(func() { require.NoError(t, sim.Close()) })
 
 	b := &bench{Sim: sim, t: t, pins: rig.Of(sim), rand: rand.New(rand.NewPCG(config.Seed, 0)), seed: config.Seed}
-	b.pins.SetStalls(rig.Stalls{TX: 0.1, RX: 0.1, Registers: 0.3, Sensors: 0.1, Native: 0.2})
+	b.pins.SetStalls(rig.Stalls{TX: 0.1, RX: 0.1, Registers: 0.3, Sensors: 0.1, Native: 0.2, Receive: 0.2, Memory: 0.1, Outputs: 0.1})
 	b.pins.SetRxClock(rig.Clock{Hz: b.pins.ClockHz + b.pins.ClockHz/1000})
 	return b
 }

@@ -14,7 +14,7 @@ uint64_t now_ps, cycle, end_ps;
 
 namespace {
 
-constexpr int kSettings = 64;
+constexpr int kSettings = 96;
 constexpr size_t kBeatBytes = 128;
 constexpr size_t kJunkBytes = 4096;
 
@@ -169,10 +169,11 @@ void bridge_send(int channel, long long a, long long b, long long c, long long d
     end_within(lookahead_ps);
 }
 
-void bridge_show(int channel, const svBitVecVal* value) {
-    bridge_discard(channel);
-    bridge_write(channel, kBeatBytes, value);
-    ports[channel].shown = true;
+void bridge_show(int channel, int index, int value) {
+    Port& port = ports[channel];
+    port.written.resize(std::max(port.written.size(), (index + 1) * sizeof value));
+    memcpy(&port.written[index * sizeof value], &value, sizeof value);
+    port.shown = true;
 }
 
 void bridge_end_batch() { end_within(0); }

@@ -8,7 +8,7 @@
 namespace bridge {
 
 // The models' channels follow these, in sluice_bridge_pkg.sv.
-enum Channel : uint32_t { kRun, kSetting, kClock, kFail, kChannels = 32 };
+enum Channel : uint32_t { kRun, kSetting, kClock, kFail, kChannels = 48 };
 
 struct Header {
     uint32_t channel, length;

@@ -1,4 +1,4 @@
-// Runs the model's clocks in batches, for Go on descriptor 3. Usage: sim SEED [FST-FILE]
+// Runs the model's clocks in batches, for Go on descriptor 3, with memory on 4. Usage: sim SEED [FST-FILE]
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
@@ -16,7 +16,7 @@ using bridge::kNever;
 using bridge::now_ps;
 
 constexpr int kSocket = 3;
-constexpr int kClocks = 10;  // the core's, the MAC's receive clock, then the sensors'
+constexpr int kClocks = 18;  // the core's, the MAC's receive clock, 8 sensors', then the outputs'
 constexpr unsigned __int128 kSecondPs = 1000000000000;
 
 // Edges lie on a grid that starts at time 0, so equal clocks share their evaluations and none drifts.
@@ -61,7 +61,7 @@ class Simulator {
     void run_batch() {
         for (;;) {
             uint64_t rise = kNever;
-            for (const Clock& clock : clocks_) rise = std::min(rise, clock.rise_ps);
+            for (int i = 0; i < used_; i++) rise = std::min(rise, clocks_[i].rise_ps);
             const uint64_t change = std::min(due_ps(bridge::kSetting), due_ps(bridge::kClock));
             if (std::min(rise, change) > end_ps) break;
             if (change < rise) apply_change(change);
@@ -75,14 +75,16 @@ class Simulator {
         now_ps = std::max(now_ps, at);
         if (due_ps(bridge::kSetting) == at) return bridge::apply_setting();
         const bridge::Message m = take(bridge::kClock);
-        clocks_[m.args[0] % kClocks].set(m.args[1], m.args[2]);
+        const int index = m.args[0] % kClocks;
+        clocks_[index].set(m.args[1], m.args[2]);
+        used_ = std::max(used_, index + 1);
     }
 
     void tick(uint64_t at) {
         draw_falling_edges(at);
         now_ps = at;
         unsigned rising = 0;
-        for (int i = 0; i < kClocks; i++) {
+        for (int i = 0; i < used_; i++) {
             if (clocks_[i].rise_ps != at) continue;
             rising |= 1u << i;
             clocks_[i].step();
@@ -96,12 +98,12 @@ class Simulator {
     void draw_falling_edges(uint64_t before) {
         while (VM_TRACE) {
             int first = -1;
-            for (int i = 0; i < kClocks; i++)
+            for (int i = 0; i < used_; i++)
                 if (high_ >> i & 1 && (first < 0 || clocks_[i].fall_ps < clocks_[first].fall_ps)) first = i;
             if (first < 0 || clocks_[first].fall_ps >= before) return;
             now_ps = std::max(now_ps, clocks_[first].fall_ps);
             unsigned falling = 0;
-            for (int i = 0; i < kClocks; i++) falling |= unsigned(clocks_[i].fall_ps <= now_ps) << i;
+            for (int i = 0; i < used_; i++) falling |= unsigned(clocks_[i].fall_ps <= now_ps) << i;
             evaluate(high_ & ~falling);
         }
     }
@@ -111,6 +113,7 @@ class Simulator {
         top_.clk = high & 1;
         top_.mac_rx_clk = high >> 1 & 1;
         top_.sensor_clocks = high >> 2;
+        top_.output_clocks = high >> 10;
         top_.contextp()->time(now_ps);
         top_.eval();
 #if VM_TRACE
@@ -121,6 +124,7 @@ class Simulator {
 
     Vsim top_;
     Clock clocks_[kClocks];
+    int used_ = 0;
     unsigned high_ = 0;
 #if VM_TRACE
     VerilatedFstC trace_;

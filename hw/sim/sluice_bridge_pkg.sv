@@ -7,7 +7,7 @@ package sluice_bridge_pkg;
   typedef bit [7:0][63:0] args_t;
   typedef bit [1023:0] beat_t;
 
-  // Channels 0 to 3 are the bridge's own. A sensor adds its index.
+  // Channels 0 to 3 are the bridge's own. A sensor or an output adds its index.
   typedef enum int {
     CH_SHAPE = 4,
     CH_MAC_TX,
@@ -22,10 +22,15 @@ package sluice_bridge_pkg;
     CH_COMPLETION,
     CH_PAUSE_REQUEST,
     CH_SENSOR = 16,
-    CH_SENSOR_STATUS = 24
+    CH_SENSOR_STATUS = 24,
+    CH_OUTPUT = 32,
+    CH_BUFFER = 40,
+    CH_ARRIVAL,
+    CH_REGION,
+    CH_MEMORY
   } channel_e;
 
-  // Rates and chances are fractions of ONE. A sensor adds its index.
+  // Rates and chances are fractions of ONE. A sensor or an output adds its index.
   localparam longint ONE = 64'd1 << 32;
   typedef enum int {
     SET_RUNNING,
@@ -52,7 +57,24 @@ package sluice_bridge_pkg;
     SET_SENSOR_RUNNING = 24,
     SET_SENSOR_MODE = 32,
     SET_SENSOR_RATE = 40,
-    SET_SENSOR_STALL = 48
+    SET_SENSOR_STALL = 48,
+    SET_OUTPUT_RATE = 56,
+    SET_OUTPUT_STALL = 64,
+    SET_BUFFER_STALL = 72,
+    SET_REGION_STALL,
+    SET_RECEIVE_STALL,
+    SET_AW_STALL,
+    SET_W_STALL,
+    SET_B_STALL,
+    SET_AR_STALL,
+    SET_R_STALL,
+    SET_READ_LATENCY,
+    SET_WRITE_LATENCY,
+    SET_MEMORY_BASE,
+    SET_MEMORY_BYTES,
+    SET_FAULTY_START,
+    SET_FAULTY_BYTES,
+    SET_RPING
   } setting_e;
 
   // Preamble, FCS and the gap between frames.
@@ -74,10 +96,19 @@ package sluice_bridge_pkg;
   import "DPI-C" function void bridge_discard(input int channel);
   // Sends what was written, stamped with the time and the cycle.
   import "DPI-C" function void bridge_send(input int channel, input longint a, b, c, d);
-  // Sends only the newest value, when the batch ends.
-  import "DPI-C" function void bridge_show(input int channel, input beat_t value);
+  // Sets one word of a message that is sent when the batch ends.
+  import "DPI-C" function void bridge_show(input int channel, input int index, input int value);
   import "DPI-C" function void bridge_end_batch();
   import "DPI-C" function void bridge_fail(input string rule);
+
+  // A reset of the core resets its user too: what was waiting is forgotten.
+  function automatic void forget(int channel);
+    args_t ignored;
+    forever begin
+      if (!bridge_pending(channel)) break;
+      void'(bridge_take(channel, ignored));
+    end
+  endfunction
 
   function automatic int smaller(int a, int b);
     return a < b ? a : b;

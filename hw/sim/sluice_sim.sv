@@ -7,7 +7,8 @@ module sluice_sim
 (
     input logic       clk,
     input logic       mac_rx_clk,
-    input logic [7:0] sensor_clocks
+    input logic [7:0] sensor_clocks,
+    input logic [7:0] output_clocks
 );
   localparam int CLK_HZ = `SLUICE_CLK_HZ;
   localparam int DATA_W = `SLUICE_DATA_W;
@@ -19,6 +20,23 @@ module sluice_sim
 `else
   localparam logic [127:0] SENSOR_W = 128'(DATA_W);
 `endif
+`ifdef SLUICE_VERBS
+  localparam int VERBS = `SLUICE_VERBS;
+`else
+  localparam int VERBS = 0;
+`endif
+`ifdef SLUICE_OUTPUTS
+  localparam int OUTPUTS = `SLUICE_OUTPUTS;
+`else
+  localparam int OUTPUTS = 0;
+`endif
+`ifdef SLUICE_OUTPUT_W
+  localparam int OUTPUT_W = `SLUICE_OUTPUT_W;
+`else
+  localparam int OUTPUT_W = DATA_W;
+`endif
+  localparam int OUT_LANES = OUTPUTS > 0 ? OUTPUTS : 1;
+  localparam int RECV_W = VERBS != 0 ? DATA_W : 32;
 
   function automatic int width_of(int sensor);
     return int'(SENSOR_W[16*sensor+:16] != '0 ? SENSOR_W[16*sensor+:16] : SENSOR_W[15:0]);
@@ -34,7 +52,7 @@ module sluice_sim
 
   initial begin
     for (int i = 0; i < STREAMS; i++) bridge_write(CH_SHAPE, 4, beat_t'(width_of(i)));
-    bridge_send(CH_SHAPE, longint'(CLK_HZ), longint'(DATA_W), longint'(USER_QPS), 0);
+    bridge_send(CH_SHAPE, longint'(CLK_HZ), longint'(DATA_W), longint'(USER_QPS), {16'(VERBS), 16'(OUTPUTS), OUTPUT_W});
   end
 
   bit rst = 1;
@@ -103,6 +121,34 @@ module sluice_sim
     );
   end
 
+  logic [OUT_LANES-1:0] output_tvalid, output_tready, output_tlast, output_error, output_connected;
+  logic [OUT_LANES-1:0][OUTPUT_W-1:0] output_tdata;
+  logic [OUT_LANES-1:0][OUTPUT_W/8-1:0] output_tkeep;
+  logic [OUT_LANES-1:0][15:0] output_width, output_height;
+  logic [OUT_LANES-1:0][31:0] output_stride, output_format;
+  logic [OUT_LANES-1:0][127:0] output_metadata;
+
+  for (genvar i = 0; i < OUTPUTS && i < 8; i++) begin : g_output
+    sluice_output_model #(.INDEX(i), .WIDTH(OUTPUT_W)) sink (
+        .clk(output_clocks[i]), .tvalid(output_tvalid[i]), .tready(output_tready[i]), .tdata(output_tdata[i]),
+        .tkeep(output_tkeep[i]), .tlast(output_tlast[i]), .error(output_error[i]), .connected(output_connected[i]),
+        .description({output_metadata[i], output_format[i], output_stride[i], output_height[i], output_width[i]})
+    );
+  end
+
+  logic m_axi_awvalid, m_axi_awready, m_axi_wvalid, m_axi_wready, m_axi_wlast, m_axi_bvalid, m_axi_bready;
+  logic m_axi_arvalid, m_axi_arready, m_axi_rvalid, m_axi_rready, m_axi_rlast;
+  logic [63:0] m_axi_awaddr, m_axi_araddr;
+  logic [7:0] m_axi_awlen, m_axi_arlen;
+  logic [2:0] m_axi_awsize, m_axi_arsize;
+  logic [1:0] m_axi_awburst, m_axi_arburst, m_axi_bresp, m_axi_rresp;
+  logic [DATA_W-1:0] m_axi_wdata, m_axi_rdata;
+  logic [DATA_W/8-1:0] m_axi_wstrb;
+
+  if (VERBS != 0) begin : g_memory
+    sluice_memory_model #(.DATA_W(DATA_W)) memory (.*);
+  end
+
   logic s_axil_awvalid, s_axil_awready, s_axil_wvalid, s_axil_wready, s_axil_bvalid, s_axil_bready;
   logic s_axil_arvalid, s_axil_arready, s_axil_rvalid, s_axil_rready;
   logic [15:0] s_axil_awaddr, s_axil_araddr;
@@ -143,92 +189,31 @@ module sluice_sim
       .cmd_qp(conn_cmd_qp), .cmd_data(conn_cmd_data), .cmd_last(conn_cmd_last)
   );
 
-  logic wr_valid, wr_ready, wr_signaled, wr_solicited, wr_more, payload_tvalid, payload_tready;
-  logic recv_valid, recv_last, recv_has_immediate, cq_valid;
-  logic [7:0] wr_qp, recv_qp, cq_qp, cq_status;
-  logic [3:0] wr_opcode, recv_keep;
-  logic [31:0] wr_length, wr_rkey, wr_immediate, recv_data, recv_immediate;
-  logic [63:0] wr_address;
+  logic wr_valid, wr_ready, wr_signaled, wr_solicited, wr_more, wr_fence, wr_memory, payload_tvalid, payload_tready, cq_valid;
+  logic [7:0] wr_qp, cq_qp, cq_status;
+  logic [3:0] wr_opcode;
+  logic [31:0] wr_length, wr_rkey, wr_immediate;
+  logic [63:0] wr_address, wr_local_address, wr_compare, wr_swap;
   logic [15:0] wr_id, cq_id;
   logic [32*QPS-1:0] wr_space;
   logic [DATA_W-1:0] payload_tdata;
+
+  sluice_send_model #(.DATA_W(DATA_W), .QPS(QPS)) send (.*);
+
+  logic recv_valid, recv_ready, recv_read, recv_first, recv_last, recv_has_immediate;
+  logic rq_valid, rq_ready, rcq_valid, rcq_written, rcq_solicited, rcq_has_immediate, region_valid, region_ready;
   logic [QPS-1:0] recv_posted;
-
-  localparam int OUT_LANES = 1, OUTPUT_W = DATA_W;
-  bit rq_valid;
-  logic rq_ready;
-  bit [7:0] rq_qp;
-  bit [63:0] rq_address;
-  bit [31:0] rq_length;
-  bit [15:0] rq_id;
-  logic rcq_valid;
-  logic [7:0] rcq_qp;
-  logic [15:0] rcq_id;
-  logic [7:0] rcq_status;
-  logic rcq_written;
-  logic rcq_solicited;
-  logic [31:0] rcq_length;
-  logic rcq_has_immediate;
-  logic [31:0] rcq_immediate;
+  logic [RECV_W-1:0] recv_data;
+  logic [RECV_W/8-1:0] recv_keep;
+  logic [2:0] region_access;
+  logic [7:0] recv_qp, rq_qp, rcq_qp, rcq_status, region_domain;
+  logic [15:0] rq_id, rcq_id;
   logic [23:0] rcq_source_qp;
-  logic [31:0] rcq_source_ip;
+  logic [31:0] recv_immediate, rq_length, rcq_length, rcq_immediate, rcq_source_ip, region_key;
   logic [47:0] rcq_source_mac;
-  bit region_valid;
-  logic region_ready;
-  bit [31:0] region_key;
-  bit [7:0] region_domain;
-  bit [2:0] region_access;
-  bit [63:0] region_start;
-  bit [63:0] region_length;
-  bit [63:0] region_address;
-  logic m_axi_awvalid;
-  bit m_axi_awready;
-  logic [63:0] m_axi_awaddr;
-  logic [7:0] m_axi_awlen;
-  logic [2:0] m_axi_awsize;
-  logic [1:0] m_axi_awburst;
-  logic m_axi_wvalid;
-  bit m_axi_wready;
-  logic [DATA_W-1:0] m_axi_wdata;
-  logic [DATA_W/8-1:0] m_axi_wstrb;
-  logic m_axi_wlast;
-  bit m_axi_bvalid;
-  logic m_axi_bready;
-  bit [1:0] m_axi_bresp;
-  logic m_axi_arvalid;
-  bit m_axi_arready;
-  logic [63:0] m_axi_araddr;
-  logic [7:0] m_axi_arlen;
-  logic [2:0] m_axi_arsize;
-  logic [1:0] m_axi_arburst;
-  bit m_axi_rvalid;
-  logic m_axi_rready;
-  bit [DATA_W-1:0] m_axi_rdata;
-  bit [1:0] m_axi_rresp;
-  bit m_axi_rlast;
-  bit [OUT_LANES-1:0] output_clk;
-  logic [OUT_LANES-1:0] output_tvalid;
-  bit [OUT_LANES-1:0] output_tready;
-  logic [OUT_LANES*OUTPUT_W-1:0] output_tdata;
-  logic [OUT_LANES*OUTPUT_W/8-1:0] output_tkeep;
-  logic [OUT_LANES-1:0] output_tlast;
-  logic [OUT_LANES-1:0] output_error;
-  logic [OUT_LANES*16-1:0] output_width;
-  logic [OUT_LANES*16-1:0] output_height;
-  logic [OUT_LANES*32-1:0] output_stride;
-  logic [OUT_LANES*32-1:0] output_format;
-  logic [OUT_LANES*128-1:0] output_metadata;
-  logic [OUT_LANES-1:0] output_connected;
-  bit wr_fence;
-  bit wr_memory;
-  bit [63:0] wr_local_address;
-  bit [63:0] wr_compare;
-  bit [63:0] wr_swap;
-  bit recv_ready = 1;
-  logic recv_read;
-  logic recv_first;
+  logic [63:0] rq_address, region_start, region_length, region_address;
 
-  sluice_verbs_model #(.DATA_W(DATA_W), .QPS(QPS)) verbs (.*);
+  sluice_receive_model #(.RECV_W(RECV_W), .QPS(QPS), .VERBS(VERBS)) receive (.*);
 
-  sluice_core #(`SLUICE_PARAMETERS) core (.sensor_clk(STREAMS'(sensor_clocks)), .*);
+  sluice_core #(`SLUICE_PARAMETERS) core (.sensor_clk(STREAMS'(sensor_clocks)), .output_clk(OUT_LANES'(output_clocks)), .*);
 endmodule

@@ -38,8 +38,8 @@ type Progress struct {
 	CPU    time.Duration
 }
 
-// Start runs program with its end of a socket as descriptor 3. What it prints goes to log.
-func Start(program string, args []string, log io.Writer) (*Process, error) {
+// Start runs program with its end of a socket as descriptor 3, and files from 4 on. What it prints goes to log.
+func Start(program string, args []string, log io.Writer, files ...*os.File) (*Process, error) {
 	ours, theirs, err := socketPair()
 	if err != nil {
 		return nil, fmt.Errorf("make the simulator's socket: %w", err)
@@ -53,7 +53,7 @@ func Start(program string, args []string, log io.Writer) (*Process, error) {
 		in:      bufio.NewReaderSize(ours, 4*maxMessage),
 		exited:  make(chan struct{}),
 	}
-	p.cmd.ExtraFiles = []*os.File{theirs}
+	p.cmd.ExtraFiles = append([]*os.File{theirs}, files...)
 	p.cmd.Stdout = io.MultiWriter(&p.output, log)
 	p.cmd.Stderr = p.cmd.Stdout
 	p.cmd.WaitDelay = time.Second

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"os"
 	"strconv"
 	"sync"
 	"time"
@@ -39,7 +40,9 @@ type Board struct {
 	DataBits int
 	LineRate float64 // bits a second
 	Sensors  []*Sensor
+	Outputs  []*Output
 	Native   *Native
+	Memory   *Memory // nil without VERBS
 	// OnFrame sees each frame as its last beat passes the MAC. Set it before time passes.
 	OnFrame func(Frame)
 	// OnPauseRequest sees each change of mac_pause_request. Set it before time passes.
@@ -92,7 +95,12 @@ func Start(ctx context.Context, c Config) (*Board, error) {
 		args = append(args, c.Waves)
 	}
 	b := &Board{OnFrame: func(Frame) {}, OnPauseRequest: func(time.Duration, uint16) {}, LineRate: c.LineRate}
-	if b.process, err = bridge.Start(program, args, c.Log); err != nil {
+	memory, err := newMemoryFile()
+	if err != nil {
+		return nil, err
+	}
+	defer func() { _ = memory.Close() }() // the mappings keep it
+	if b.process, err = bridge.Start(program, args, c.Log, memory); err != nil {
 		return nil, err
 	}
 	b.handler = b.handle
@@ -101,16 +109,21 @@ func Start(ctx context.Context, c Config) (*Board, error) {
 	} else {
 		b.Loop, b.delay, b.name = b.group.Loop, lockstep.MaxBatch, fmt.Sprintf("board %v: ", c.Identity.Address.Addr())
 	}
-	if err := b.powerUp(c); err != nil {
+	if err := b.powerUp(c, memory); err != nil {
 		_ = b.Close(err) // err says more
 		return nil, err
 	}
 	return b, nil
 }
 
-func (b *Board) powerUp(c Config) error {
+func (b *Board) powerUp(c Config, memory *os.File) error {
 	if _, err := b.advance(0, 0); err != nil { // brings the shape
 		return err
+	}
+	if b.Memory != nil {
+		if err := b.Memory.open(memory); err != nil {
+			return err
+		}
 	}
 	if b.group != nil {
 		b.group.join(b)
@@ -130,11 +143,17 @@ func (b *Board) powerUp(c Config) error {
 	b.SetLinkUp(true)
 	b.SetSpeedUp(1)
 	slowest, sensorPhase := b.ClockHz, phase(b.ClockHz)
-	for _, s := range b.Sensors {
-		hz := int(min(1.1*b.LineRate/float64(s.Bits), 2*float64(b.ClockHz)))
-		s.random = rand.New(rand.NewPCG(c.Seed, random.Uint64()))
-		s.SetClock(Clock{Hz: hz, PhasePs: sensorPhase})
+	portClock := func(bits int) Clock {
+		hz := int(min(1.1*b.LineRate/float64(bits), 2*float64(b.ClockHz)))
 		slowest = min(slowest, hz)
+		return Clock{Hz: hz, PhasePs: sensorPhase}
+	}
+	for _, s := range b.Sensors {
+		s.random = rand.New(rand.NewPCG(c.Seed, random.Uint64()))
+		s.SetClock(portClock(s.Bits))
+	}
+	for _, o := range b.Outputs {
+		o.SetClock(portClock(o.Bits))
 	}
 
 	// Each sensor's reset comes before the core's ends, or after.
@@ -164,6 +183,9 @@ func (b *Board) Close(err error) error {
 		b.group.leave(b)
 	}
 	hung.Stop()
+	if b.Memory != nil {
+		defer b.Memory.close()
+	}
 	return b.process.Close()
 }
 
@@ -258,14 +280,13 @@ func (b *Board) handle(m bridge.Message) {
 
 	switch {
 	case m.Channel == bridge.Fail:
-		b.Loop.Fail(fmt.Errorf("%sthe core broke a rule at %v, cycle %d: %s", b.name, m.Time, m.Cycle, m.Data))
+		b.broke(m, string(m.Data))
 	case m.Channel == chShape:
 		b.takeShape(m)
 	case m.Channel == chMACTx:
 		b.OnFrame(Frame{Data: m.Data, Time: m.Time, FirstCycle: m.Args[0], LastCycle: m.Cycle})
 		if rule := brokenRule(m.Data); rule != "" {
-			b.Loop.Fail(fmt.Errorf("%sthe core broke a rule at %v, cycle %d: %s, in a frame of %d bytes that starts %.72x",
-				b.name, m.Time, m.Cycle, rule, len(m.Data), m.Data))
+			b.broke(m, fmt.Sprintf("%s, in a frame of %d bytes that starts %.72x", rule, len(m.Data), m.Data))
 		}
 	case m.Channel == chMACRx:
 		b.OnFrame(Frame{Data: m.Data, Time: m.Time, Received: true})
@@ -273,6 +294,10 @@ func (b *Board) handle(m bridge.Message) {
 		b.OnPauseRequest(m.Time, uint16(m.Args[0]))
 	case m.Channel == chAXIL:
 		b.bus.answer(m)
+	case m.Channel >= chBuffer:
+		b.Native.handle(m)
+	case m.Channel >= chOutput:
+		b.Outputs[m.Channel-chOutput].handle(m)
 	case m.Channel >= chSensorStatus:
 		b.Sensors[m.Channel-chSensorStatus].takeStatus(m)
 	case m.Channel >= chSensor:
@@ -282,9 +307,19 @@ func (b *Board) handle(m bridge.Message) {
 	}
 }
 
+func (b *Board) broke(m bridge.Message, rule string) {
+	b.Loop.Fail(fmt.Errorf("%sthe core broke a rule at %v, cycle %d: %s", b.name, m.Time, m.Cycle, rule))
+}
+
 func (b *Board) takeShape(m bridge.Message) {
 	b.ClockHz, b.DataBits = int(m.Args[0]), int(m.Args[1])
 	b.Native = newNative(b, int(m.Args[2]))
+	if verbs := m.Args[3] >> 48; verbs != 0 {
+		b.Memory = &Memory{board: b}
+	}
+	for i := range int(uint16(m.Args[3] >> 32)) {
+		b.Outputs = append(b.Outputs, &Output{board: b, index: i, Bits: int(uint32(m.Args[3]))})
+	}
 	for i := range len(m.Data) / 4 {
 		b.Sensors = append(b.Sensors, &Sensor{board: b, index: i, Bits: int(binary.LittleEndian.Uint32(m.Data[4*i:]))})
 	}

@@ -38,7 +38,10 @@ type Stalls struct {
 	RX        float64 // gaps in received frames
 	Registers float64 // each AXI4-Lite channel
 	Sensors   float64
-	Native    float64 // commands, requests and payload
+	Native    float64 // commands, requests, payload, receive buffers and regions
+	Receive   float64 // recv_ready
+	Memory    float64 // each AXI4 channel
+	Outputs   float64
 }
 
 // SetStalls changes all the stalls.
@@ -51,6 +54,15 @@ func (b *Board) SetStalls(s Stalls) {
 	b.set(setPayloadStall, fixed(s.Native))
 	for _, sensor := range b.Sensors {
 		sensor.SetStalls(s.Sensors)
+	}
+	for _, output := range b.Outputs {
+		output.SetStalls(s.Outputs)
+	}
+	if b.Memory != nil {
+		b.set(setBufferStall, fixed(s.Native))
+		b.set(setRegionStall, fixed(s.Native))
+		b.set(setReceiveStall, fixed(s.Receive))
+		b.Memory.SetStalls(MemoryStalls{s.Memory, s.Memory, s.Memory, s.Memory, s.Memory})
 	}
 }
 

@@ -156,13 +156,7 @@ func (s *Sensor) Drained() bool {
 
 func (s *Sensor) set(first setting, value uint64) { s.board.set(first+setting(s.index), value) }
 
-func (s *Sensor) applyRate() {
-	beatsPerCycle := 1.0
-	if s.rate > 0 && s.hz > 0 {
-		beatsPerCycle = min(1, s.rate/float64(s.Bits)/float64(s.hz))
-	}
-	s.set(setSensorRate, fixed(beatsPerCycle))
-}
+func (s *Sensor) applyRate() { s.set(setSensorRate, beatsPerCycle(s.rate, s.Bits, s.hz)) }
 
 func (s *Sensor) beats(bytes int) int { return max(1, (8*bytes+s.Bits-1)/s.Bits) }
 
