@@ -1,5 +1,7 @@
-// The connection manager on QP 1, passive side: parser, engine, the clients' commands and writer.
-// A REQ reaches its client about 40 cycles after its last word. One message at a time.
+// The connection manager on QP 1. Without VERBS it has the passive side alone.
+// The engine works through what the parser, the commands and ARP bring, one QP at a time. The rules
+// decide from that QP's state, connection and timer, and the writer and the events carry it out.
+// A REQ reaches its client in at most 8 cycles for each QP, and 30 more. One message at a time.
 module sluice_cm
   import sluice_net_pkg::*;
   import sluice_native_pkg::*;
@@ -46,50 +48,91 @@ module sluice_cm
     output cm_history_t        history,
     output cm_counts_t         counts
 );
-  logic received_valid, received_done, outgoing_valid, outgoing_done, malformed;
-  received_t received;
-  outgoing_t outgoing;
-  logic [3:0] request_index;
-  logic [5:0] answer_index;
-  logic [31:0] request_word, answer_word;
-  logic [QPS-1:0] asked, in_use, accept, reject, leave;
-  cm_counts_t engine_counts;
+  logic message_valid, message_done, order_valid, order_done, answer_valid, answer_done, malformed;
+  logic deciding, editing, applying, sending, sent, telling, same_hop;
+  received_t message;
+  order_t order;
+  mac_t found_mac;
+  logic [QP_W-1:0] qp;
+  step_e step;
+  action_t decision, action;
+  state_e [QPS-1:0] states;
+  state_e state;
+  standing_t standing;
+  status_e status;
+  qp_settings_t settings;
+  connection_t connection;
+  likeness_t same;
+  deadline_t deadline;
+  logic [5:0] message_index, command_index;
+  logic [31:0] message_word, command_word;
+
+  assign {open, open_qp} = {editing && action.open, qp};
 
   always_comb begin
-    for (int i = 0; i < QPS; i++) in_use[i] = qp_state[i] != QP_CLOSED;
-    counts = engine_counts;
-    counts.dropped = engine_counts.dropped || malformed;
+    for (int i = 0; i < QPS; i++) qp_state[i] = qp_state_e'(states[i][1:0]);
+    counts = applying ? action.counts : '0;
+    counts.dropped = counts.dropped || malformed;
   end
 
   always_ff @(posedge clk) begin
-    if (received_done) history.received <= {CM_ATTRIBUTES[1:0], received.kind};
-    if (outgoing_done) history.sent <= {CM_ATTRIBUTES[1:0], outgoing.kind};
-    if (outgoing_done && outgoing.kind == REJ) history.reason <= outgoing.reason;
+    if (message_done) history.received <= {CM_ATTRIBUTES[1:0], message.kind};
+    if (sent) history.sent <= {CM_ATTRIBUTES[1:0], action.outgoing.kind};
+    if (sent && action.outgoing.kind == REJ) history.reason <= action.outgoing.reason;
     if (rst) history <= '0;
   end
 
-  sluice_cm_parser #(.QPS(QPS), .BASE_PORT(BASE_PORT)) parser (
-      .m_valid(received_valid), .m_done(received_done), .m_message(received),
-      .private_index(request_index), .private_word(request_word), .dropped(malformed), .*
+  sluice_cm_parser #(.VERBS(VERBS)) parser (
+      .m_valid(message_valid), .m_done(message_done), .m_message(message),
+      .private_index(message_index), .private_word(message_word), .dropped(malformed), .*
   );
 
-  sluice_cm_engine #(.QPS(QPS)) engine (
-      .qp(open_qp), .s_valid(received_valid), .s_done(received_done), .s_message(received),
-      .private_index(request_index), .private_word(request_word),
-      .m_valid(outgoing_valid), .m_done(outgoing_done), .m_message(outgoing), .counts(engine_counts), .*
+  sluice_cm_commands #(.CLIENTS(CLIENTS), .QPS(QPS), .VERBS(VERBS)) commands (
+      .s_command(command), .s_ready(command_ready), .m_valid(order_valid), .m_done(order_done), .m_order(order),
+      .private_qp(qp), .private_index(command_index), .private_word(command_word), .*
   );
 
-  sluice_cm_commands #(.CLIENTS(CLIENTS), .QPS(QPS)) commands (
-      .s_command(command), .s_ready(command_ready),
-      .private_qp(open_qp), .private_index(answer_index), .private_word(answer_word), .*
+  if (VERBS != 0) begin : g_arp
+    sluice_cm_neighbours neighbours (
+        .ip(connection.basics.envelope.ip), .ask(applying && action.ask),
+        .m_valid(answer_valid), .m_done(answer_done), .m_mac(found_mac), .*
+    );
+  end else begin : g_no_arp
+    logic unused;
+    assign unused = ^{netmask, gateway, arp_taken, arp_answer, answer_done};
+    assign {arp_question, answer_valid, found_mac, same_hop} = '0;
+  end
+
+  sluice_cm_engine #(.QPS(QPS), .VERBS(VERBS)) engine (
+      .order_qp(order.qp[QP_W-1:0]), .busy(sending || telling || arp_question.valid), .*
   );
 
-  sluice_cm_writer writer (
-      .valid(outgoing_valid), .message(outgoing), .done(outgoing_done),
-      .private_index(answer_index), .private_word(answer_word), .*
+  sluice_cm_rules #(.VERBS(VERBS)) rules (.*);
+
+  sluice_cm_states #(.QPS(QPS), .BASE_PORT(BASE_PORT), .VERBS(VERBS), .STREAMS(STREAMS)) qps (
+      .move(applying && action.move), .new_state(action.state),
+      .configure(applying && action.configure), .new_settings(order.settings), .port(message.terms.port), .*
+  );
+
+  sluice_cm_connections #(.QPS(QPS), .VERBS(VERBS)) connections (
+      .has_verbs(standing.has_verbs), .renumber(deciding && step inside {CLAIM, CREATE} && standing.idle),
+      .write(editing), .edit(action.edit), .path(open_path), .*
+  );
+
+  sluice_cm_timers #(.QPS(QPS), .VERBS(VERBS)) timers (
+      .start(applying), .how(action.timer), .agreed(connection.basics.patience), .mra_timeout(message.third_word[23:19]), .*
+  );
+
+  sluice_cm_events #(.VERBS(VERBS)) events (
+      .tell(applying && action.tell), .report(action.report), .busy(telling), .qp(qp_t'(qp)), .has_verbs(standing.has_verbs),
+      .envelope(connection.basics.envelope), .reads(connection.reads), .private_index(message_index), .private_word(message_word), .*
+  );
+
+  sluice_cm_writer #(.VERBS(VERBS)) writer (
+      .send(applying && action.send), .message(action.outgoing), .sender(message.envelope), .busy(sending), .done(sent),
+      .private_index(command_index), .private_word(command_word), .*
   );
 
   logic unused;
-  assign unused = ^{our_ip, netmask, gateway, arp_taken, arp_answer, VERBS, STREAMS};
-  assign arp_question = '0;
+  assign unused = ^action;
 endmodule

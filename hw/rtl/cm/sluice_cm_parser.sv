@@ -5,8 +5,7 @@ module sluice_cm_parser
   import sluice_roce_pkg::*;
   import sluice_cm_pkg::*;
 #(
-    parameter int QPS       = 5,
-    parameter int BASE_PORT = 18600
+    parameter int VERBS = 0
 ) (
     input  logic        clk,
     input  logic        rst,
@@ -17,28 +16,50 @@ module sluice_cm_parser
     output logic        m_valid,
     input  logic        m_done,
     output received_t   m_message,
-    input  logic [3:0]  private_index,  // a REQ's private data, after its IP header
+    input  logic [5:0]  private_index,  // a word of the body, counted from REQ_PRIVATE
     output logic [31:0] private_word,
     output logic        dropped         // not a CM message
 );
   localparam int PAYLOAD = int'(WORD_BTH) + BTH_BYTES / 4;
   localparam int BODY = PAYLOAD + WORD_BODY;
-  localparam int PRIVATE = BODY + 44;  // 14 words and the ICRC follow, so the last 16 written hold them
-  localparam logic [15:0] TCP_PORT_SPACE = 16'h0106;
+  localparam int PRIVATE = BODY + REQ_PRIVATE;
+  localparam int KEPT_W = VERBS != 0 ? 6 : 4;  // the last words written hold the private data, and the ICRC
 
   logic [31:0] data;
   logic well_formed, ours, is_rc, mtu_known, is_ipv4, allowed;
-  logic [15:0] port;
   received_t m;
 
   assign data = s_word.data;
   assign s_ready = !m_valid;
   assign m_message = m;
 
-  sluice_lookup #(.data_t(logic [31:0]), .DEPTH(16)) private_data (
-      .clk, .write(s_valid), .write_index(s_word.index[3:0] - 4'(PRIVATE)), .write_data(swap_bytes(data)),
-      .read_index(private_index), .read_data(private_word)
+  sluice_lookup #(.data_t(logic [31:0]), .DEPTH(2 ** KEPT_W)) private_data (
+      .clk, .write(s_valid), .write_index(KEPT_W'(s_word.index) - KEPT_W'(PRIVATE)), .write_data(swap_bytes(data)),
+      .read_index(KEPT_W'(private_index)), .read_data(private_word)
   );
+
+  task automatic take_req();
+    case (int'(s_word.index))
+      BODY + 3: {ours, m.terms.port} <= {ours && data[31:16] == TCP_PORT_SPACE, data[15:0]};
+      BODY + 8: {m.peer_qpn, m.reads} <= {data[31:8], at_most_reads(data[7:0])};
+      BODY + 9: m.peer_reads <= at_most_reads(data[7:0]);
+      BODY + 10: is_rc <= data[2:1] == 0;
+      BODY + 11: {m.psn, m.patience.timeout, m.terms.retries} <= data;
+      BODY + 12: {mtu_known, m.terms.mtu, m.rnr_retries, m.patience.retries} <= {data[15:12] inside {[1 : 5]}, data[14:12], data[10:4]};
+      BODY + 23: {m.terms.traffic_class, m.terms.ack_timeout} <= {data[31:24], data[7:3]};
+      BODY + 35: {is_ipv4, m.source_port} <= {data[31:28] == 0 && data[23:20] == 4, data[15:0]};
+      default: ;
+    endcase
+  endtask
+
+  task automatic take_rep();
+    case (int'(s_word.index))
+      BODY + 3: m.peer_qpn <= data[31:8];
+      BODY + 5: m.psn <= data[31:8];
+      BODY + 6: {m.reads, m.rnr_retries} <= {at_most_reads(data[31:24]), data[7:5]};
+      default: ;
+    endcase
+  endtask
 
   always_ff @(posedge clk) begin
     dropped <= 1'b0;
@@ -58,28 +79,18 @@ module sluice_cm_parser
         end
         BODY: {m.envelope.peer_id, allowed} <= {data, s_allowed};
         BODY + 1: m.envelope.own_id <= m.kind == REQ ? '0 : data;
-        BODY + 2: {m.third_word, ours} <= {data[31:8], data == 0};
-        BODY + 3: {ours, port} <= {ours && data[31:16] == TCP_PORT_SPACE, data[15:0] - 16'(BASE_PORT)};
-        BODY + 8: m.peer_qpn <= data[31:8];
-        BODY + 10: is_rc <= data[2:1] == 0;
-        BODY + 11: {m.psn, m.cm_timeout, m.retries} <= data;
-        BODY + 12: begin
-          mtu_known <= data[15:12] inside {[1 : 5]};
-          m.mtu_mask <= 4'(~(5'h1f << data[14:12]) >> 1);
-          {m.rnr_retries, m.cm_retries} <= data[10:4];
-        end
-        BODY + 23: {m.dscp, m.ack_timeout} <= {data[31:26], data[7:3]};
-        BODY + 35: is_ipv4 <= data[31:28] == 0 && data[23:20] == 4;
+        BODY + 2: {m.third_word, ours} <= {data, data == 0};
         default: ;
       endcase
+      if (VERBS != 0 && m.kind == REP) take_rep();
+      else take_req();
       if (s_word.last) {m_valid, dropped} <= {well_formed, !well_formed};
     end
-    m.qp <= port[7:0];
-    m.refusal <= !allowed ? REASON_NOT_ALLOWED : !ours || port >= 16'(QPS) ? REASON_SERVICE
+    m.refusal <= !allowed ? REASON_NOT_ALLOWED : !ours ? REASON_SERVICE
                : !is_rc ? REASON_TRANSPORT : !mtu_known ? REASON_MTU : !is_ipv4 ? REASON_CONSUMER : NO_REASON;
     if (m_done || rst) m_valid <= 1'b0;
   end
 
   logic unused;
-  assign unused = ^s_word.vlan;
+  assign unused = ^{s_word.vlan, private_index};
 endmodule

@@ -1,6 +1,12 @@
 sluice_cm_pkg.sv
 sluice_cm.sv
 sluice_cm_commands.sv
+sluice_cm_connections.sv
 sluice_cm_engine.sv
+sluice_cm_events.sv
+sluice_cm_neighbours.sv
 sluice_cm_parser.sv
+sluice_cm_rules.sv
+sluice_cm_states.sv
+sluice_cm_timers.sv
 sluice_cm_writer.sv
