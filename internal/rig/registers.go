@@ -21,6 +21,8 @@ type Access struct {
 	Data     uint32
 	Strobe   uint8
 	Response uint8
+
+	answered func() // called within the batch, unless nil
 }
 
 // bus matches the master model's answers, which come in order, to the accesses that wait for them.
@@ -37,6 +39,9 @@ func (s *bus) answer(m bridge.Message) {
 	s.waiting, s.done = s.waiting[1:], s.done+1
 	if a.Response = uint8(m.Args[1]); a.Strobe == 0 {
 		a.Data = uint32(m.Args[0])
+	}
+	if a.answered != nil {
+		a.answered()
 	}
 }
 
@@ -101,7 +106,7 @@ func (b *Board) Register(name string) (uint64, error) {
 
 // Counters returns every counter by its name.
 func (b *Board) Counters() (map[string]uint64, error) {
-	return b.readAll(regs.Counters(len(b.Sensors)))
+	return b.readAll(regs.Shape{Streams: len(b.Sensors), Outputs: len(b.Outputs), Verbs: b.Memory != nil}.Counters())
 }
 
 func (b *Board) readAll(registers []regs.Register) (map[string]uint64, error) {
