@@ -101,19 +101,20 @@ func (o Opcode) String() string {
 	switch {
 	case o == CNP:
 		return "CNP"
-	case !o.isKnownOperation():
+	case !o.IsKnown():
 		return fmt.Sprintf("opcode %#02x", uint8(o))
 	}
 	return [...]string{"RC ", "UC ", "", "UD "}[o>>5] + operations[o.Operation()].name
 }
 
-func (o Opcode) isKnownOperation() bool {
+// IsKnown reports whether o is one of the operations above, in a service that has it.
+func (o Opcode) IsKnown() bool {
 	return o <= FetchAdd || UC <= o && o <= UC|WriteOnlyImm || o == UD|SendOnly || o == UD|SendOnlyImm
 }
 
 func (o Opcode) traits() traits {
 	switch {
-	case !o.isKnownOperation():
+	case !o.IsKnown():
 		return 0
 	case o.Service() == UD:
 		return operations[o.Operation()].traits | hasDETH

@@ -3,7 +3,10 @@ package soft
 import (
 	"bytes"
 	"encoding/binary"
+	"fmt"
 	"net/netip"
+
+	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
 const (
@@ -60,4 +63,13 @@ func (p *Provider) receiveARP(frame []byte) {
 			q.resolved(mac)
 		}
 	}
+	for _, to := range p.unresolved {
+		if to.ip == ip {
+			to.resolved(mac)
+		}
+	}
+}
+
+func noARP(peer netip.Addr) error {
+	return fmt.Errorf("%w to ARP for %v: check the address, the VLAN and the link", verbs.ErrUnreachable, peer)
 }

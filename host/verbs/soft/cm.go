@@ -8,6 +8,7 @@ import (
 
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 type state uint8
@@ -35,6 +36,7 @@ const (
 // connection is a QP's part in the connection manager.
 type connection struct {
 	state             state
+	byHand            bool // it takes no part after all
 	localID, remoteID uint32
 	transaction       uint64
 	pending           roce.Message // what cmTimer repeats
@@ -51,12 +53,9 @@ func (q *qp) configure(config verbs.ConnConfig, maxData int) error {
 		return q.err
 	case q.state != unused:
 		return invalid("a QP connects only once: make a new one")
-	case len(config.PrivateData) > maxData:
-		return invalid("%d bytes of private data are over the limit of %d", len(config.PrivateData), maxData)
-	case min(config.Timeout, config.RNRDelay, config.ACKTimeout) < 0:
-		return invalid("a time in ConnConfig is negative")
-	case max(config.Retries, config.RNRRetries) > 7:
-		return invalid("a retry count in ConnConfig is over 7")
+	}
+	if err := verbsrules.CheckConn(config, maxData); err != nil {
+		return err
 	}
 	q.cmTimeout = cmp.Or(config.Timeout, defaultCMTimeout)
 	q.rnrNAK = roce.RNRNAK // code 0 is the longest, and the others rise
@@ -66,15 +65,27 @@ func (q *qp) configure(config verbs.ConnConfig, maxData int) error {
 	return nil
 }
 
-func retryCount(configured int) uint8 { return uint8(max(0, cmp.Or(configured, 7))) }
+func ackTimeoutFor(config verbs.ConnConfig) roce.Timeout {
+	return max(1, roce.TimeoutFor(cmp.Or(config.ACKTimeout, defaultACKTimeout)))
+}
+
+func (d *domain) checkPeer(addr netip.Addr) error {
+	if !addr.Is4() || addr == d.ip {
+		return invalid("soft reaches only an IPv4 address other than its own, not %v", addr)
+	}
+	return nil
+}
+
+func (q *qp) routeTo(peer netip.Addr, trafficClass uint8) roce.Route {
+	return roce.Route{
+		SrcMAC: q.p.mac, VLAN: q.p.config.VLAN, SrcIP: q.domain.ip, DstIP: peer,
+		TrafficClass: trafficClass, SrcPort: 0xc000 | uint16(q.number),
+	}
+}
 
 // adoptPath applies what the REQ decides for both sides.
 func (q *qp) adoptPath(req *roce.REQ, peer netip.Addr) {
-	p := q.p
-	q.route = roce.Route{
-		SrcMAC: p.mac, VLAN: p.config.VLAN, SrcIP: q.domain.ip, DstIP: peer,
-		TrafficClass: req.TrafficClass, SrcPort: 0xc000 | uint16(q.number),
-	}
+	q.route = q.routeTo(peer, req.TrafficClass)
 	q.pathMTU, q.retries = req.MTU.Bytes(), int(req.RetryCount)
 	q.ackTimeout = cmp.Or(req.ACKTimeout, 31).Duration() // 0 stands for infinity
 }
@@ -113,7 +124,7 @@ func (q *qp) giveUpCM() {
 	case q.state == requested && q.domain.port != nil:
 		q.abandon(q.domain.port.silence(peer))
 	case q.state == resolving:
-		q.abandon(fmt.Errorf("%w to ARP for %v: check the address, the VLAN and the link", verbs.ErrUnreachable, peer))
+		q.abandon(noARP(peer))
 	case q.state == requested:
 		q.abandon(fmt.Errorf("%w to a connection request, though %v answers ARP: check that it speaks RoCEv2",
 			verbs.ErrUnreachable, peer))
@@ -145,12 +156,14 @@ func (q *qp) establish() {
 }
 
 func (q *qp) disconnect() {
-	switch q.state {
-	case replied, established:
+	switch {
+	case q.byHand:
+		q.finish(verbs.ErrClosed)
+	case q.state == replied, q.state == established:
 		q.halt(verbs.ErrClosed)
 		q.transaction = q.p.random.Uint64()
 		q.insist(leaving, &roce.DREQ{LocalID: q.localID, RemoteID: q.remoteID, RemoteQPN: q.peerQP}, disconnectTimeout)
-	case unused, resolving, requested:
+	case q.state < replied:
 		q.abandon(verbs.ErrClosed)
 	}
 }
@@ -167,7 +180,7 @@ func (q *qp) finish(cause error) {
 func (p *Provider) findConnection(peer netip.Addr, senderID, receiverID uint32) *qp {
 	for _, q := range p.qps {
 		switch {
-		case q.route.DstIP != peer, q.state == resolving:
+		case q.route.DstIP != peer, q.state == resolving, q.byHand:
 		case q.state == requested && q.localID == receiverID,
 			q.state != requested && q.remoteID == senderID && (q.localID == receiverID || receiverID == 0):
 			return q

@@ -7,6 +7,7 @@ import (
 
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 const (
@@ -23,21 +24,24 @@ func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.Conn
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	addr := peer.Addr().Unmap()
-	if !addr.Is4() || addr == q.domain.ip {
-		return nil, invalid("soft connects only to an IPv4 address other than its own, not to %v", addr)
+	if err := cmp.Or(verbsrules.CheckManaged(q.transport), q.domain.checkPeer(addr)); err != nil {
+		return nil, err
 	}
 	if err := q.configure(config, verbs.MaxConnectData); err != nil {
 		return nil, err
 	}
 	req := &roce.REQ{
 		LocalID: q.localID, ServiceID: roce.TCPServiceID + uint64(peer.Port()), GUID: q.domain.guid(),
-		QPN: q.number, StartingPSN: q.expectedPSN, PKey: roce.DefaultPKey, MTU: roce.MTUFor(q.domain.pathMTU),
+		QPN: q.number, StartingPSN: q.expectedPSN(), PKey: roce.DefaultPKey, MTU: roce.MTUFor(q.domain.pathMTU),
 		RemoteCMTimeout: announcedCMTimeout, LocalCMTimeout: announcedCMTimeout, MaxCMRetries: announcedCMRetries,
-		RetryCount: retryCount(config.Retries), RNRRetryCount: retryCount(config.RNRRetries),
-		LocalLID: permissiveLID, RemoteLID: permissiveLID, LocalGID: q.domain.ip, RemoteGID: addr,
-		TrafficClass: config.TrafficClass, HopLimit: hopLimit,
-		ACKTimeout: max(1, roce.TimeoutFor(cmp.Or(config.ACKTimeout, defaultACKTimeout))),
+		RetryCount: verbsrules.RetryCount(config.Retries), RNRRetryCount: verbsrules.RetryCount(config.RNRRetries),
+		InitiatorDepth:     verbsrules.ReadDepth(config.Reads, verbsrules.MaxReads),
+		ResponderResources: verbsrules.ReadDepth(config.PeerReads, verbsrules.MaxReads),
+		LocalLID:           permissiveLID, RemoteLID: permissiveLID, LocalGID: q.domain.ip, RemoteGID: addr,
+		TrafficClass: config.TrafficClass, HopLimit: hopLimit, ACKTimeout: ackTimeoutFor(config),
 	}
+	q.reads = int(req.InitiatorDepth)
+	q.allowReads(req.ResponderResources)
 	q.adoptPath(req, addr)
 	req.SetIPHeader(roce.IPHeader{Src: netip.AddrPortFrom(q.domain.ip, q.route.SrcPort), Dst: addr}, config.PrivateData)
 	q.transaction = p.random.Uint64()
@@ -58,7 +62,11 @@ func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.Conn
 
 func (q *qp) resolved(mac [6]byte) {
 	q.route.DstMAC = mac
-	q.insist(requested, q.pending, q.cmTimeout)
+	if q.byHand {
+		q.establish()
+	} else {
+		q.insist(requested, q.pending, q.cmTimeout)
+	}
 }
 
 func (p *Provider) receiveREP(from origin, rep *roce.REP) (expected bool) {
@@ -73,6 +81,7 @@ func (p *Provider) receiveREP(from origin, rep *roce.REP) (expected bool) {
 	case q.state == requested:
 		q.remoteID, q.peerQP, q.firstPSN = rep.LocalID, rep.QPN, rep.StartingPSN
 		q.rnrRetries, q.reply = int(rep.RNRRetryCount), rep.PrivateData[:]
+		q.reads = min(q.reads, int(rep.ResponderResources))
 		q.establish()
 	case q.state != established:
 		return false

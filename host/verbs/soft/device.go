@@ -6,7 +6,18 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
-func (d *domain) Device() verbs.Device { return verbs.Device{Name: d.p.Name(), NUMANode: -1} }
+func (d *domain) Device() verbs.Device {
+	return verbs.Device{Name: d.p.Name(), NUMANode: -1, PathMTU: d.pathMTU}
+}
+
+func (d *domain) Allocate(size int) ([]byte, error) {
+	d.p.mu.Lock()
+	defer d.p.mu.Unlock()
+	if d.closed {
+		return nil, verbs.ErrClosed
+	}
+	return d.memory.Allocate(size)
+}
 
 const hostMemoryOnly = "provider soft reaches only host memory: use that, or an RDMA NIC"
 

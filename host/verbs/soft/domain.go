@@ -6,8 +6,11 @@ import (
 	"net/netip"
 	"slices"
 
+	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/hostmem"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 const (
@@ -23,6 +26,7 @@ type domain struct {
 	port     *udpPort // nil on a link
 	closed   bool
 	children []child
+	memory   hostmem.Blocks
 }
 
 type child interface{ Close() error }
@@ -62,7 +66,9 @@ func (d *domain) Close() (err error) {
 	if holdsPort {
 		err = errors.Join(err, d.port.release())
 	}
-	return err
+	d.p.mu.Lock()
+	defer d.p.mu.Unlock()
+	return errors.Join(err, d.memory.Free())
 }
 
 type region struct {
@@ -76,8 +82,8 @@ type region struct {
 
 func (d *domain) Register(memory []byte, access verbs.Access) (verbs.Region, error) {
 	return adopt(d, func() (verbs.Region, error) {
-		if len(memory) == 0 || access&^(verbs.LocalWrite|verbs.RemoteWrite) != 0 {
-			return nil, invalid("cannot register %d bytes with access %#x", len(memory), access)
+		if err := verbsrules.CheckRegion(len(memory), access); err != nil {
+			return nil, err
 		}
 		p := d.p
 		// The real address would differ from run to run.
@@ -130,24 +136,24 @@ func (d *domain) localBuffer(span verbs.Span, writable bool) (buffer, error) {
 		return buffer{}, invalid("%d bytes at offset %d do not fit a region of %d", span.Length, span.Offset, len(r.memory))
 	case int64(span.Length) > maxMessage:
 		return buffer{}, invalid("%d bytes are over a message's limit of 2 GiB", span.Length)
-	case writable && r.access == 0:
-		return buffer{}, invalid("a receive needs a region with LocalWrite")
+	case writable && !verbsrules.Writable(r.access):
+		return buffer{}, invalid("a receive, a READ or an atomic needs a region with LocalWrite")
 	}
 	return buffer{r, r.memory[span.Offset:][:span.Length]}, nil
 }
 
-// remoteBuffer finds the memory that a peer asks to write. An empty WRITE needs no valid key.
-func (d *domain) remoteBuffer(at verbs.Remote, length uint32) (b buffer, ok bool) {
-	if length == 0 {
+// remoteBuffer finds the memory that a peer asks for. An empty range needs no valid key.
+func (d *domain) remoteBuffer(at roce.RETH, right verbs.Access) (b buffer, ok bool) {
+	if at.Length == 0 {
 		return buffer{}, true
 	}
 	r := d.p.regions[at.RKey]
-	if r == nil || r.domain != d || r.access&verbs.RemoteWrite == 0 {
+	if r == nil || r.domain != d || r.access&right == 0 {
 		return buffer{}, false
 	}
 	offset, size := at.Address-r.base.Address, uint64(len(r.memory))
-	if offset > size || uint64(length) > size-offset {
+	if offset > size || uint64(at.Length) > size-offset {
 		return buffer{}, false
 	}
-	return buffer{r, r.memory[offset:][:length]}, true
+	return buffer{r, r.memory[offset:][:at.Length]}, true
 }

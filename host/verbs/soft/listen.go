@@ -8,6 +8,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 const backlog = 128
@@ -102,7 +103,7 @@ func (p *Provider) receiveREQ(from origin, req *roce.REQ) (expected bool) {
 		return q.state == replied
 	}
 	stale := slices.IndexFunc(p.qps, func(q *qp) bool {
-		return q.route.DstIP == peer && q.peerQP == req.QPN && (q.state == replied || q.state == established)
+		return !q.byHand && q.route.DstIP == peer && q.peerQP == req.QPN && (q.state == replied || q.state == established)
 	})
 	l := p.findListener(from.route.SrcIP, req.ServiceID)
 	header, data, err := req.IPHeader()
@@ -166,6 +167,9 @@ func (r *request) Accept(on verbs.QP, config verbs.ConnConfig) error {
 	case q == nil || q.p != p || q.domain.ip != r.listener.domain.ip:
 		return invalid("Accept needs a QP from the listener's provider and address")
 	}
+	if err := verbsrules.CheckManaged(q.transport); err != nil {
+		return err
+	}
 	if err := q.configure(config, verbs.MaxAcceptData); err != nil {
 		return err
 	}
@@ -175,9 +179,13 @@ func (r *request) Accept(on verbs.QP, config verbs.ConnConfig) error {
 	q.route.DstMAC, q.transaction = r.from.route.DstMAC, r.from.transaction
 	q.remoteID, q.peerQP, q.firstPSN, q.rnrRetries = req.LocalID, req.QPN, req.StartingPSN, int(req.RNRRetryCount)
 	rep := &roce.REP{
-		LocalID: q.localID, RemoteID: q.remoteID, QPN: q.number, StartingPSN: q.expectedPSN,
-		RNRRetryCount: retryCount(config.RNRRetries), GUID: q.domain.guid(),
+		LocalID: q.localID, RemoteID: q.remoteID, QPN: q.number, StartingPSN: q.expectedPSN(),
+		RNRRetryCount: verbsrules.RetryCount(config.RNRRetries), GUID: q.domain.guid(),
+		InitiatorDepth:     verbsrules.ReadDepth(config.Reads, int(req.ResponderResources)),
+		ResponderResources: verbsrules.ReadDepth(config.PeerReads, int(req.InitiatorDepth)),
 	}
+	q.reads = int(rep.InitiatorDepth)
+	q.allowReads(rep.ResponderResources)
 	copy(rep.PrivateData[:], config.PrivateData)
 	q.insist(replied, rep, q.cmTimeout)
 	return nil

@@ -1,6 +1,6 @@
 // Package soft is RoCEv2 in Go: a [verbs.Provider] that works over the kernel's UDP sockets
 // ([NewUDP]), or sends and receives Ethernet frames on a [Link] ([New]). It speaks IPv4, both sides
-// of the connection manager, and SEND and WRITE over RC. It allocates nothing for a data packet.
+// of the connection manager, and every verb over RC, UC and UD. It allocates nothing for a data packet.
 //
 // On a Link it also speaks ARP, and has no goroutine of its own. It runs inside calls from the
 // application, the link and the link's timers, and blocks only in the link's Wait. On a link that
@@ -21,7 +21,6 @@ package soft
 import (
 	"cmp"
 	"context"
-	"fmt"
 	"math/rand/v2"
 	"net"
 	"net/netip"
@@ -32,6 +31,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 // Config describes a provider's port. New requires only IP, and NewUDP nothing.
@@ -51,6 +51,9 @@ type Config struct {
 	// MinResend is the least time that an RC request waits for its answer before the timer sends it
 	// again. 0 means 50 ms, or the ACK timeout if that is less. With 270 ms it is as slow as a NIC.
 	MinResend time.Duration
+	// LineRate is the most bits a second that it sends. 0 means 100e9. Set it for a slower link,
+	// where a long READ response or UC message would otherwise overflow a queue.
+	LineRate float64
 	// StartingPSN, if set, is the first PSN that each QP expects. It is for tests of wrap-around.
 	StartingPSN *uint32
 	// RegionAddress, if not 0, is the remote address of each region's first byte. It is for tests
@@ -89,8 +92,9 @@ type Drops struct {
 	Unsupported   uint64 // an opcode or management message that is not spoken here
 	UnexpectedCM  uint64
 	Duplicate     uint64 // a request that was carried out before
-	OutOfSequence uint64 // a request that came after a gap
+	OutOfSequence uint64 // a request or a READ response that came after a gap
 	StaleACK      uint64 // an answer to no outstanding packet
+	Refused       uint64 // UC or UD, and it had no receive, no right, the wrong Q_Key or the wrong length
 	Unsent        uint64 // the link or the kernel did not take it
 }
 
@@ -105,25 +109,28 @@ type Provider struct {
 
 	binding sync.Mutex // taken before mu, while a UDP port opens or closes
 
-	mu        sync.Mutex // guards the provider and all that it made
-	err       error      // why the link broke
-	random    *rand.Rand
-	qps       []*qp // in order of creation, so that events have a fixed order
-	qpByNum   map[uint32]*qp
-	regions   map[uint32]*region
-	listeners []*listener
-	counters  Counters
-	in        roce.Packet
-	out       []byte
-	ports     []*udpPort
-	corks     int
-	inBatch   bool // of datagrams that are being received
+	mu         sync.Mutex // guards the provider and all that it made
+	err        error      // why the link broke
+	random     *rand.Rand
+	qps        []*qp // in order of creation, so that events have a fixed order
+	qpByNum    map[uint32]*qp
+	regions    map[uint32]*region
+	listeners  []*listener
+	unresolved []*destination
+	counters   Counters
+	in         roce.Packet
+	out        []byte
+	ports      []*udpPort
+	corks      int
+	inBatch    bool // of datagrams that are being received
+	scheduler
 }
 
 const (
-	minFrame   = 60
-	minPathMTU = 256
-	maxPathMTU = 4096
+	minFrame    = 60
+	minPathMTU  = 256
+	maxPathMTU  = 4096
+	minLineRate = 1e3
 )
 
 // New attaches a provider to link.
@@ -157,6 +164,9 @@ func newProvider(clock verbs.Clock, config Config) (*Provider, error) {
 	if config.MinResend < 0 {
 		return nil, invalid("MinResend %v is negative", config.MinResend)
 	}
+	if config.LineRate = cmp.Or(config.LineRate, defaultLineRate); !(config.LineRate >= minLineRate) {
+		return nil, invalid("LineRate %v is under %v bits a second", config.LineRate, minLineRate)
+	}
 	if config.StartingPSN != nil {
 		config.StartingPSN = new(*config.StartingPSN)
 	}
@@ -164,12 +174,14 @@ func newProvider(clock verbs.Clock, config Config) (*Provider, error) {
 		config.Seed = rand.Uint64()
 	}
 	ip := config.IP.As16()
-	return &Provider{
+	p := &Provider{
 		clock: clock, config: config,
 		random:  rand.New(rand.NewPCG(config.Seed, uint64(be.Uint32(ip[12:])))),
 		qpByNum: map[uint32]*qp{},
 		regions: map[uint32]*region{},
-	}, nil
+	}
+	p.timer = clock.NewTimer(p.resume)
+	return p, nil
 }
 
 func macFor(addr netip.Addr) [6]byte {
@@ -232,20 +244,20 @@ func (p *Provider) dispatch(in *roce.Packet) {
 	case in.DestQP == roce.CMQP:
 		p.receiveCM(in)
 	default:
-		p.receiveRC(in)
+		p.receiveData(in)
 	}
 }
 
-func (p *Provider) receiveRC(in *roce.Packet) {
+func (p *Provider) receiveData(in *roce.Packet) {
 	switch q, dropped := p.qpByNum[in.DestQP], &p.counters.Dropped; {
 	case q == nil || q.err != nil || q.state != replied && q.state != established:
 		dropped.UnknownQP++
-	case in.SrcIP != q.route.DstIP:
+	case in.SrcIP != q.route.DstIP && q.transport != verbs.UD:
 		dropped.WrongPeer++
 	case in.Opcode == roce.CNP:
 		p.counters.CNPsReceived++
 	default:
-		if in.TrafficClass&ecnMask == ecnMask {
+		if in.TrafficClass&ecnMask == ecnMask && q.transport != verbs.UD {
 			q.noteCongestion()
 		}
 		q.receive(in)
@@ -254,12 +266,16 @@ func (p *Provider) receiveRC(in *roce.Packet) {
 
 func (q *qp) receive(in *roce.Packet) {
 	switch {
-	case in.Opcode == roce.Acknowledge:
-		q.receiveAnswer(in)
-	case in.Opcode <= roce.ReadRequest, in.Opcode == roce.CompareSwap, in.Opcode == roce.FetchAdd:
-		q.receiveRequest(in)
-	default:
+	case !in.Opcode.IsKnown() || in.Opcode.Service() != services[q.transport]:
 		q.p.counters.Dropped.Unsupported++
+	case q.transport == verbs.UD:
+		q.receiveUD(in)
+	case q.transport == verbs.UC:
+		q.receiveUC(in)
+	case roce.ReadResponseFirst <= in.Opcode && in.Opcode <= roce.AtomicAcknowledge:
+		q.receiveAnswer(in)
+	default:
+		q.receiveRequest(in)
 	}
 }
 
@@ -275,26 +291,30 @@ func (p *Provider) fail(err error) {
 	}
 }
 
-func (p *Provider) sendPacket(packet *roce.Packet) {
+// sendPacket returns false if the link had no room.
+func (p *Provider) sendPacket(packet *roce.Packet) (taken bool) {
 	packet.TrafficClass &^= ecnMask // it would not slow down
 	if p.link == nil {
 		p.sendDatagram(packet)
-		return
+		return true
 	}
-	p.sendFrame(packet.Append(p.out[:0]))
+	return p.sendFrame(packet.Append(p.out[:0]))
 }
 
-func (p *Provider) sendFrame(frame []byte) {
+func (p *Provider) sendFrame(frame []byte) (taken bool) {
 	for len(frame) < minFrame {
 		frame = append(frame, 0)
 	}
 	p.out = frame
-	// A link that has broken for good says so through fail. Anything less is packet loss.
+	// A link that has broken for good says so through fail.
 	if p.link.Send(frame) != nil {
 		p.counters.Dropped.Unsent++
-		return
+		p.lineFree = p.clock.Now() + refusalPause
+		return false
 	}
 	p.counters.Sent++
+	p.occupyLine(len(frame))
+	return true
 }
 
 // unusedKey draws a number from 2 to limit-1 that is not in taken.
@@ -310,6 +330,4 @@ func without[T comparable](items []T, item T) []T {
 	return slices.DeleteFunc(items, func(other T) bool { return other == item })
 }
 
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", verbs.ErrInvalid, fmt.Sprintf(format, args...))
-}
+var invalid = verbsrules.Invalid

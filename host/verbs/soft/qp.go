@@ -2,22 +2,26 @@ package soft
 
 import (
 	"context"
+	"net/netip"
 	"time"
 
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/ring"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
-// qp is a queue pair and its connection. The three parts each have a file.
+// qp is a queue pair and its connection. Each embedded part has a file.
 type qp struct {
 	sealed.Mark
-	p       *Provider
-	domain  *domain
-	number  uint32
-	err     error // why the transport stopped, which it may before the CM is done
-	changed condition
+	p         *Provider
+	domain    *domain
+	number    uint32
+	transport verbs.Transport
+	qkey      uint32
+	err       error // why the transport stopped, which it may before the CM is done
+	changed   condition
 
 	route   roce.Route
 	peerQP  uint32
@@ -28,6 +32,8 @@ type qp struct {
 	connection
 	requester
 	responder
+	outbox
+	turn
 }
 
 func (d *domain) NewQP(config verbs.QPConfig) (verbs.QP, error) {
@@ -40,17 +46,24 @@ func (d *domain) NewQP(config verbs.QPConfig) (verbs.QP, error) {
 		case min(config.SendDepth, config.ReceiveDepth) < 0 || max(config.SendDepth, config.ReceiveDepth) > maxDepth:
 			return nil, invalid("QP depths %d and %d are not from 0 to %d", config.SendDepth, config.ReceiveDepth, maxDepth)
 		}
+		if err := verbsrules.CheckTransport(config); err != nil {
+			return nil, err
+		}
 		p := d.p
 		q := &qp{p: p, domain: d, number: unusedKey(p, p.qpByNum, roce.PSNMask), changed: newCondition()}
+		q.transport, q.qkey = config.Transport, config.QKey
 		q.localID = 1 + p.random.Uint32N(1<<32-1)
 		q.cmTimer = p.newResender(q.repeatCM, q.giveUpCM)
 		q.sendCQ, q.sends = sendCQ, ring.New[send](config.SendDepth)
 		q.ackTimer = p.newResender(q.timedOut, q.waitedOut)
 		q.ackTimer.floor = p.config.MinResend
 		q.receiveCQ, q.receives = receiveCQ, ring.New[receive](config.ReceiveDepth)
-		q.expectedPSN = p.random.Uint32() & roce.PSNMask
+		q.expect(p.random.Uint32())
 		if psn := p.config.StartingPSN; psn != nil {
-			q.expectedPSN = *psn & roce.PSNMask
+			q.expect(*psn)
+		}
+		if q.transport == verbs.UD {
+			q.byHand, q.state, q.route, q.pathMTU = true, established, q.routeTo(netip.Addr{}, 0), d.pathMTU
 		}
 		p.qps, p.qpByNum[q.number] = append(p.qps, q), q
 		return q, nil
@@ -92,7 +105,7 @@ func (q *qp) halt(cause error) {
 	if q.err != nil {
 		return
 	}
-	q.err = cause
+	q.err, q.owed = cause, verdict{}
 	q.ackTimer.stop()
 	for q.sends.Len() > 0 {
 		q.completeSend(verbs.StatusFlushed)

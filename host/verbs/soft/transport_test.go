@@ -136,7 +136,7 @@ func TestBadRequestsGetTheirNAKAndWriteNothing(t *testing.T) {
 		"too short":    {func(_ *pair, p *roce.Packet) { p.RETH.Length++ }, roce.NAKInvalidRequest},
 		"short First":  {func(_ *pair, p *roce.Packet) { p.Opcode = roce.WriteFirst }, roce.NAKInvalidRequest},
 		"lone Last":    {func(_ *pair, p *roce.Packet) { p.Opcode = roce.WriteLast }, roce.NAKInvalidRequest},
-		"READ":         {func(_ *pair, p *roce.Packet) { p.Opcode = roce.ReadRequest }, roce.NAKInvalidRequest},
+		"READ":         {func(_ *pair, p *roce.Packet) { p.Opcode = roce.ReadRequest }, roce.NAKAccess},
 		"SEND too big": {func(_ *pair, p *roce.Packet) { p.Opcode = roce.SendOnly }, roce.NAKInvalidRequest},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -149,9 +149,7 @@ func (u *udpPort) read() {
 		}
 		p.inBatch = false
 		for _, q := range p.qps {
-			if q.owesACK {
-				q.answer(roce.ACK)
-			}
+			q.sendVerdict()
 		}
 		p.uncork()
 		p.mu.Unlock()
@@ -166,6 +164,7 @@ func (u *udpPort) queue(packet *roce.Packet) {
 	packet.SrcPort = roce.UDPPort // the socket's, which the ICRC covers
 	u.frames[i] = packet.Append(u.frames[i][:0])
 	u.writer.Add(u.frames[i][framePrefix:], netip.AddrPortFrom(packet.DstIP, roce.UDPPort), packet.TrafficClass)
+	u.p.occupyLine(len(u.frames[i]))
 }
 
 func (u *udpPort) flush() {
