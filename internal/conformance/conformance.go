@@ -1,4 +1,6 @@
-// Package conformance tests a provider against what package verbs promises.
+// Package conformance tests providers against what package verbs promises. [Run] covers connections
+// and objects, in one process and in real time. [RunVerbs] covers what crosses the wire, on any clock
+// and between any two processes.
 package conformance
 
 import (
@@ -12,10 +14,12 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
-// Host is a provider in real time, and its address.
+// Host is a provider and its address.
 type Host struct {
 	Provider verbs.Provider
 	Addr     netip.Addr
+	// ACKTimeout is for the QPs that RunVerbs pairs by hand. Soft-RoCE waits it out after many a loss.
+	ACKTimeout time.Duration
 }
 
 const (
@@ -68,9 +72,10 @@ type end struct {
 }
 
 func newEnd(ctx context.Context, t *testing.T, h Host) *end {
-	e := &end{Host: h, ctx: ctx, t: t, memory: make([]byte, memorySize)}
+	e := &end{Host: h, ctx: ctx, t: t}
 	e.domain = must(h.Provider.Open(ctx, h.Addr))(t)
 	t.Cleanup(func() { require.NoError(t, e.domain.Close()) })
+	e.memory = must(e.domain.Allocate(memorySize))(t)
 	e.region = must(e.domain.Register(e.memory, verbs.RemoteWrite))(t)
 	e.cq = must(e.domain.NewCQ(64 * depth))(t)
 	e.qp = e.newQP(e.cq)
@@ -106,13 +111,19 @@ func (e *end) next() verbs.Completion {
 // expect checks the next completion, as far as it is valid.
 func (e *end) expect(want verbs.Completion) {
 	e.t.Helper()
-	got := e.next()
-	if want.QP = e.qp.Number(); got.Status != verbs.StatusSuccess {
-		got = verbs.Completion{ID: got.ID, QP: got.QP, Status: got.Status}
-	} else if got.Op == verbs.OpSend || got.Op == verbs.OpWrite {
-		got.Length = 0
+	want.QP = e.qp.Number()
+	require.Equal(e.t, want, valid(e.next()))
+}
+
+// valid clears the fields of a completion that mean nothing.
+func valid(c verbs.Completion) verbs.Completion {
+	if c.Status != verbs.StatusSuccess {
+		return verbs.Completion{ID: c.ID, QP: c.QP, Status: c.Status}
 	}
-	require.Equal(e.t, want, got)
+	if c.Op != verbs.OpReceive && c.Op != verbs.OpReceiveWrite {
+		c.Length = 0
+	}
+	return c
 }
 
 type pair struct {

@@ -1,9 +1,12 @@
 package conformance
 
 import (
+	"math/rand/v2"
 	"net/netip"
 	"testing"
+	"time"
 
+	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
@@ -18,6 +21,8 @@ type wire struct {
 	t            *testing.T
 	in, out      chan []byte
 	spareBuffers chan []byte
+	loss         float64
+	random       *rand.Rand
 }
 
 func (w wire) Attach(receive func([]byte), _ func(error)) {
@@ -35,6 +40,9 @@ func (w wire) Attach(receive func([]byte), _ func(error)) {
 }
 
 func (w wire) Send(frame []byte) error {
+	if w.random.Float64() < w.loss {
+		return nil
+	}
 	select {
 	case buffer := <-w.spareBuffers:
 		w.out <- append(buffer[:0], frame...)
@@ -43,15 +51,35 @@ func (w wire) Send(frame []byte) error {
 	return nil
 }
 
-func TestSoft(t *testing.T) {
-	const frames = 256
+func softHosts(t *testing.T, loss float64, config soft.Config) (a, b Host) {
+	const frames = 1024
 	there, back, buffers := make(chan []byte, frames), make(chan []byte, frames), make(chan []byte, frames)
 	for range frames {
 		buffers <- make([]byte, 4200)
 	}
 	host := func(ip string, in, out chan []byte) Host {
-		addr := netip.MustParseAddr(ip)
-		return Host{must(soft.New(wire{t: t, in: in, out: out, spareBuffers: buffers}, soft.Config{IP: addr, Seed: 1}))(t), addr}
+		config.IP = netip.MustParseAddr(ip)
+		config.Seed++
+		link := wire{t: t, in: in, out: out, spareBuffers: buffers, loss: loss, random: rand.New(rand.NewPCG(config.Seed, 0))}
+		return Host{Provider: must(soft.New(link, config))(t), Addr: config.IP}
 	}
-	Run(t, host("198.18.0.1", back, there), host("198.18.0.2", there, back))
+	return host("198.18.0.1", back, there), host("198.18.0.2", there, back)
+}
+
+func TestSoft(t *testing.T) {
+	client, server := softHosts(t, 0, soft.Config{})
+	Run(t, client, server)
+}
+
+func TestSoftVerbs(t *testing.T) {
+	a, b := softHosts(t, 0, soft.Config{})
+	RunOneWay(t, Local(a), Local(b), Table|Large)
+}
+
+func TestSoftVerbsUnderLoss(t *testing.T) {
+	a, b := softHosts(t, 0.02, soft.Config{PathMTU: 1024, MinResend: time.Millisecond})
+	RunVerbs(t, Local(a), Local(b), RC)
+	for _, h := range []Host{a, b} {
+		require.NotZero(t, h.Provider.(*soft.Provider).Counters().Resent)
+	}
 }
