@@ -7,7 +7,7 @@ PATH=$PATH:/usr/sbin:/sbin
 packages="qemu-system-x86 busybox-static cpio kmod xz-utils zstd iproute2 gcc libc6-dev
 	ibverbs-providers ibverbs-utils rdmacm-utils perftest libibverbs-dev librdmacm-dev"
 modules="virtio_pci virtio_net virtio_console 8021q dummy crc32_generic rdma_rxe rdma_ucm"
-programs="ip rdma rping ibv_devinfo ib_write_bw"
+programs="ip rdma rping rdma_server ucmatose ibv_devinfo ib_write_bw"
 
 say() { echo "$*" >&2; }
 die() { say "$*" && exit 1; }
