@@ -22,6 +22,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/sluice-rdma/sluice/examples/rping"
 	"github.com/sluice-rdma/sluice/hw"
 	"github.com/sluice-rdma/sluice/internal/lockstep"
 	"github.com/sluice-rdma/sluice/internal/rig"
@@ -137,7 +138,7 @@ func start(ctx context.Context, c Config, sw *Switch) (*Sim, error) {
 	}
 	board, err := rig.Start(ctx, rig.Config{
 		Group:     group,
-		Design:    verilate.Design{Sources: hw.Sources, Preset: cmp.Or(c.Preset, "stream100"), Params: c.Params},
+		Design:    verilate.Design{Sources: hw.Sources, Logic: rping.Sources, Preset: cmp.Or(c.Preset, "stream100"), Params: c.Params},
 		Seed:      c.Seed,
 		Identity:  rig.Identity(identity),
 		LineRate:  c.LineRate,

@@ -44,8 +44,12 @@ func simCommand() *cobra.Command {
 		return cmp.Or(err, checkBoard(), checkNames(cmd, "input"))
 	}
 	cmd.RunE = failing(func(ctx context.Context) error {
-		o.Ready = func(streams int) {
-			fmt.Fprintf(os.Stderr, "%s board %v is on %s; streams: %d\n", o.Preset, o.Address.Addr(), o.Socket, streams)
+		o.Ready = func(streams, rpingPort int) {
+			line := fmt.Sprintf("%s board %v is on %s; streams: %d", o.Preset, o.Address.Addr(), o.Socket, streams)
+			if rpingPort != 0 {
+				line += fmt.Sprintf("; rping on port %d", rpingPort)
+			}
+			fmt.Fprintln(os.Stderr, line)
 		}
 		return sim.Run(ctx, o)
 	})

@@ -174,6 +174,22 @@ module sluice_sim
 
   sluice_user_registers_model user_registers (.*);
 
+  // The example of examples/rping can take the native API from the models, which then stay in reset.
+  bit [63:0] rping_buffer;
+  bit rping_on;
+  logic user_rst;
+
+  assign user_rst = rst || rping_on;
+
+  if (VERBS != 0) begin : g_rping
+    always @(posedge clk) begin
+      rping_buffer <= bridge_setting(SET_RPING);
+      rping_on <= bridge_setting(SET_RPING) != 0;
+    end
+  end else begin : g_no_rping
+    assign {rping_buffer, rping_on} = '0;
+  end
+
   logic [QPS-1:0] conn_listen, conn_heard;
   logic conn_event_valid, conn_event_last, conn_cmd_valid, conn_cmd_ready, conn_cmd_last;
   logic [2:0] conn_event_kind;
@@ -182,7 +198,7 @@ module sluice_sim
   logic [31:0] conn_event_data, conn_cmd_data;
 
   sluice_conn_model #(.QPS(QPS)) conn (
-      .clk, .rst, .listen(conn_listen), .heard(conn_heard),
+      .clk, .rst(user_rst), .listen(conn_listen), .heard(conn_heard),
       .event_valid(conn_event_valid), .event_kind(conn_event_kind), .event_qp(conn_event_qp),
       .event_data(conn_event_data), .event_last(conn_event_last),
       .cmd_valid(conn_cmd_valid), .cmd_ready(conn_cmd_ready), .cmd_kind(conn_cmd_kind),
@@ -198,7 +214,7 @@ module sluice_sim
   logic [32*QPS-1:0] wr_space;
   logic [DATA_W-1:0] payload_tdata;
 
-  sluice_send_model #(.DATA_W(DATA_W), .QPS(QPS)) send (.*);
+  sluice_send_model #(.DATA_W(DATA_W), .QPS(QPS)) send (.rst(user_rst), .*);
 
   logic recv_valid, recv_ready, recv_read, recv_first, recv_last, recv_has_immediate;
   logic rq_valid, rq_ready, rcq_valid, rcq_written, rcq_solicited, rcq_has_immediate, region_valid, region_ready;
@@ -213,7 +229,23 @@ module sluice_sim
   logic [47:0] rcq_source_mac;
   logic [63:0] rq_address, region_start, region_length, region_address;
 
-  sluice_receive_model #(.RECV_W(RECV_W), .QPS(QPS), .VERBS(VERBS)) receive (.*);
+  sluice_receive_model #(.RECV_W(RECV_W), .QPS(QPS), .VERBS(VERBS)) receive (.rst(user_rst), .*);
 
-  sluice_core #(`SLUICE_PARAMETERS) core (.sensor_clk(STREAMS'(sensor_clocks)), .output_clk(OUT_LANES'(output_clocks)), .*);
+  rping #(.DATA_W(RECV_W)) example (
+      .clk(VERBS != 0 ? clk : 1'b0), .rst(rst || !rping_on), .buffer(rping_buffer), .conn_listen(), .conn_cmd_valid(), .conn_cmd_kind(),
+      .conn_cmd_qp(), .conn_cmd_data(), .conn_cmd_last(), .recv_posted(), .wr_valid(), .wr_qp(), .wr_opcode(), .wr_length(),
+      .wr_address(), .wr_rkey(), .wr_fence(), .wr_memory(), .wr_local_address(), .*
+  );
+
+`define DRIVEN(pin) .pin(rping_on ? $bits(pin)'(example.pin) : pin)
+`define TIED(pin, value) .pin(rping_on ? $bits(pin)'(value) : pin)
+
+  sluice_core #(`SLUICE_PARAMETERS) core (
+      .sensor_clk(STREAMS'(sensor_clocks)), .output_clk(OUT_LANES'(output_clocks)),
+      `DRIVEN(conn_listen), `DRIVEN(conn_cmd_valid), `DRIVEN(conn_cmd_kind), `DRIVEN(conn_cmd_qp), `DRIVEN(conn_cmd_data),
+      `DRIVEN(conn_cmd_last), `DRIVEN(recv_posted), `DRIVEN(wr_valid), `DRIVEN(wr_qp), `DRIVEN(wr_opcode), `DRIVEN(wr_length),
+      `DRIVEN(wr_address), `DRIVEN(wr_rkey), `DRIVEN(wr_fence), `DRIVEN(wr_memory), `DRIVEN(wr_local_address),
+      `TIED(recv_ready, 1), `TIED(payload_tvalid, 1), `TIED(payload_tdata, 0), `TIED(wr_immediate, 0), `TIED(wr_id, 0),
+      `TIED(wr_signaled, 0), `TIED(wr_solicited, 0), `TIED(wr_more, 0), `TIED(wr_compare, 0), `TIED(wr_swap, 0), .*
+  );
 endmodule

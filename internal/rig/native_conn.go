@@ -75,12 +75,12 @@ type Path struct {
 	PeerQP, SendPSN, ReceivePSN, QKey uint32
 }
 
-// Settings are what Configure sets. After a reset RNRDelay is 12, RNRRetries 7 and Reads 16.
+// Settings are what Configure sets. After a reset RNRDelay is 12, RNRRetries 7, and both depths 16.
 type Settings struct {
 	Port                 uint16
 	Domain               uint8
 	RNRDelay, RNRRetries uint8
-	Reads                uint8
+	Reads, PeerReads     uint8 // the most that the QP has outstanding, and that it offers the peer
 }
 
 // Listen drives conn_listen[qp].
@@ -121,7 +121,7 @@ func (n *Native) Pair(qp int, p Path) { n.Command(Pair, qp, beats(p.words()...))
 func (n *Native) Configure(qp int, s Settings) {
 	n.Command(Configure, qp, beats(
 		uint32(s.Port)|uint32(s.Domain)<<16,
-		uint32(s.RNRDelay)|uint32(s.RNRRetries)<<8|uint32(s.Reads)<<16,
+		uint32(s.RNRDelay)|uint32(s.RNRRetries)<<8|uint32(s.Reads)<<16|uint32(s.PeerReads)<<24,
 	))
 }
 

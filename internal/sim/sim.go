@@ -17,6 +17,7 @@ import (
 	"github.com/sluice-rdma/sluice/cosim"
 	"github.com/sluice-rdma/sluice/internal/files"
 	"github.com/sluice-rdma/sluice/internal/regs"
+	"github.com/sluice-rdma/sluice/internal/rig"
 )
 
 // A little delay lets the simulator run in batches.
@@ -34,7 +35,7 @@ type Options struct {
 	FrameSize int
 
 	Log   io.Writer
-	Ready func(streams int)
+	Ready func(streams, rpingPort int) // the port is 0 on a core without VERBS
 }
 
 // Run serves until ctx is done, and then returns nil.
@@ -74,12 +75,18 @@ func Run(ctx context.Context, o Options) (err error) {
 		}
 	}
 
+	rpingPort := 0
+	if pins := rig.Of(sim); pins.Memory != nil {
+		pins.StartRping()
+		rpingPort = rig.RpingPort
+	}
+
 	listener, remove, err := listen(o.Socket)
 	if err != nil {
 		return err
 	}
 	defer remove()
-	o.Ready(board.Streams())
+	o.Ready(board.Streams(), rpingPort)
 	if err := sim.Serve(running, listener); err != nil || ctx.Err() != nil {
 		return err
 	}

@@ -16,6 +16,7 @@ import (
 // Design is what to build.
 type Design struct {
 	Sources fs.FS             // laid out like hw/
+	Logic   fs.FS             // more SystemVerilog files for the models to use, or nil
 	Preset  string            // a file of Sources' presets/, without ".f"
 	Params  map[string]string // Verilog constants, on top of the preset's
 	Trace   bool              // can write FST waves
@@ -61,6 +62,16 @@ func (d Design) files() ([]file, error) {
 				return nil, fmt.Errorf("%s lists a file that cannot be read: %w", list, err)
 			}
 			files = append(files, file{name, data})
+		}
+	}
+	if d.Logic != nil {
+		names, _ := fs.Glob(d.Logic, "*.sv") // the pattern is well formed
+		for _, name := range names {
+			data, err := fs.ReadFile(d.Logic, name)
+			if err != nil {
+				return nil, err
+			}
+			files = append(files, file{path.Join("sim", name), data})
 		}
 	}
 	if measuringCoverage() {
