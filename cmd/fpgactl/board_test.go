@@ -126,6 +126,8 @@ func TestRegistersStatsAndCaptureOfABoard(t *testing.T) {
 	startSim(t, "--preset stream10 --frame-size 5000")
 	onLink(t, "reg write 198.18.0.2 SCRATCH 4K 0x8040 010 0x8040 0x10 allow3_address 10.0.0.1").exits(0)
 	onLink(t, "reg write 198.18.0.2 scratch 1 stream1.pattern 0").fails(exitFailure, "no stream1.pattern")
+	onLink(t, "reg read 198.18.0.2 rx_reads").fails(exitFailure, "VERBS=1")
+	onLink(t, "reg read 198.18.0.2 output0.connected").fails(exitFailure, "OUTPUTS=0")
 	onLink(t, "reg read 198.18.0.2 0x8100").fails(exitFailure, "user's logic")
 	assert.Regexp(t, `^scratch +0x1000 +4096\n0x8040 +0x1a +26\nallow3_address .* 10.0.0.1\nfeatures .* control=2 capture=1 .*\nserial_number +0x1 +1\n$`,
 		onLink(t, "reg read 198.18.0.2 0x200 0x8040 allow3_address Features serial-number").text())

@@ -45,6 +45,9 @@ type boardInfo struct {
 	Capture         bool   `json:"capture"`
 	UserRegisters   bool   `json:"user_registers"`
 	RateControl     bool   `json:"rate_control"`
+	Verbs           bool   `json:"verbs"`
+	Regions         int    `json:"regions"`
+	Outputs         int    `json:"outputs"`
 }
 
 func newBoardInfo(i driver.Info, n driver.Network) boardInfo {
@@ -53,6 +56,7 @@ func newBoardInfo(i driver.Info, n driver.Network) boardInfo {
 		Version: fmt.Sprintf("%d.%d", i.Major, i.Minor), BuildID: i.BuildID, ClockHz: i.ClockHz, DataBits: i.DataBits,
 		Streams: i.Streams, UserQPs: i.UserQPs, BufferBytes: i.BufferBytes, SensorFIFOBytes: i.SensorFIFOBytes,
 		Loans: i.Loans, BasePort: i.BasePort, Capture: i.Capture, UserRegisters: i.UserRegisters, RateControl: i.RateControl,
+		Verbs: i.Verbs, Regions: i.Regions, Outputs: i.Outputs,
 		Control: [...]string{"none", "read-only", "read-write", "unknown"}[i.Control],
 	}
 }
@@ -157,6 +161,9 @@ func describeInfo(i fullInfo, values map[string]uint64) string {
 		{"memory", fmt.Sprintf("send buffer of %d bytes; for each stream, a FIFO of %d bytes and %d loans", i.BufferBytes, i.SensorFIFOBytes, i.Loans)},
 		{"features", "control " + i.Control + either(i.Capture, ", capture", "") + either(i.UserRegisters, ", user registers", "") +
 			either(i.RateControl, ", rate control", "")},
+	}
+	if i.Verbs {
+		rows = append(rows, []string{"verbs", fmt.Sprintf("every verb, in both roles; regions: %d; outputs: %d", i.Regions, i.Outputs)})
 	}
 	for n, s := range i.Streams {
 		rows = append(rows, []string{fmt.Sprint("stream ", n), fmt.Sprintf("%s, frames of %d bytes, %s%s",

@@ -38,7 +38,7 @@ func regListCommand() *cobra.Command {
 		Use: "list [TEXT]", Short: "List the registers, or those with TEXT in their name. It needs no board", Args: cobra.MaximumNArgs(1),
 	}
 	asJSON := cmd.Flags().Bool("json", false, "print the result as JSON")
-	all := regs.All(1)
+	all := regs.Shape{Streams: 1, Outputs: 1, Verbs: true}.All()
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
 		part, names := strings.ToLower(strings.Join(args, "")), namesOf(all)
 		if all = slices.DeleteFunc(all, func(r regs.Register) bool { return !strings.Contains(r.Name, part) }); len(all) == 0 {
@@ -84,7 +84,7 @@ func regReadCommand() *cobra.Command {
 	}
 	cmd.RunE = t.onBoard(func(ctx context.Context, board *driver.Board) error {
 		if len(wanted) == 0 {
-			wanted = regs.All(board.Info().Streams)
+			wanted = registersOf(board.Info())
 		}
 		if err := checkPresent(wanted, board.Info()); err != nil {
 			return err
@@ -153,7 +153,7 @@ func (t *target) completeRegisters(writing bool) cobra.CompletionFunc {
 		if !cmd.Flags().Changed("serial") && !cmd.Flags().Changed("mac") {
 			position--
 		}
-		for _, r := range regs.All(maxStreams) {
+		for _, r := range regs.Largest.All() {
 			fits := position >= 0 && (!writing || position%2 == 0 && r.Kind == regs.Setting)
 			if fits && strings.HasPrefix(r.Name, strings.ToLower(begun)) {
 				names = append(names, cobra.CompletionWithDesc(r.Name, r.Description))
@@ -172,7 +172,7 @@ func namesOf(registers []regs.Register) (names []string) {
 
 // findRegister takes a name or an address. An address that has no name is a plain word.
 func findRegister(name string) (regs.Register, error) {
-	all := regs.All(maxStreams)
+	all := regs.Largest.All()
 	address, err := parseNumber(name)
 	if err != nil {
 		i, err := units.Choose("register", name, namesOf(all))
@@ -187,11 +187,25 @@ func findRegister(name string) (regs.Register, error) {
 	return regs.Register{Name: fmt.Sprintf("%#04x", address), Address: uint16(address), Bits: 32}, nil
 }
 
+func registersOf(board driver.Info) []regs.Register {
+	return regs.Shape{Streams: board.Streams, Outputs: board.Outputs, Verbs: board.Verbs}.All()
+}
+
+func whyAbsent(name string, board driver.Info) string {
+	switch port, _, ofPort := strings.Cut(name, "."); {
+	case ofPort && strings.HasPrefix(port, "stream"):
+		return fmt.Sprintf("the board's streams number %d, from stream0", board.Streams)
+	case ofPort:
+		return fmt.Sprintf("the core has OUTPUTS=%d, counted from output0", board.Outputs)
+	}
+	return "it needs a core with VERBS=1"
+}
+
 func checkPresent(wanted []regs.Register, board driver.Info) error {
-	present := namesOf(regs.All(board.Streams))
+	present := namesOf(registersOf(board))
 	for _, r := range wanted {
 		if r.Kind != "" && !slices.Contains(present, r.Name) {
-			return fmt.Errorf("there is no %s: the board's streams number %d, from stream0", r.Name, board.Streams)
+			return fmt.Errorf("there is no %s: %s", r.Name, whyAbsent(r.Name, board))
 		}
 		if r.Address >= 0x8000 && !board.UserRegisters {
 			return fmt.Errorf("there is no %s: the user's window needs a core with USER_REGISTERS=1", r.Name)
