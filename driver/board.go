@@ -2,7 +2,7 @@
 //
 // A [Board] is the same over UDP ([Dial], [DialSerial]), a mapped PCIe BAR or UIO device ([Map]),
 // and any other register bus, such as the co-simulation's ([Open]). Registers go by their addresses
-// and names in docs/registers.md.
+// and names in docs/registers.md. [Board.Verbs] makes a core with every verb a provider of package verbs.
 package driver
 
 import (
@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 
+	"github.com/sluice-rdma/sluice/internal/regbus"
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/units"
 )
@@ -38,11 +39,14 @@ type Board struct {
 	registers []regs.Register
 	turn      chan struct{} // holds a token during a call
 	access    access        // nil once closed
+
+	background regbus.Bus
 }
 
 // open takes a over, and closes it on failure.
 func open(ctx context.Context, a access) (*Board, error) {
 	b := &Board{access: a, turn: make(chan struct{}, 1)}
+	b.background = b.backgroundOf(a)
 	if err := b.identify(ctx); err != nil {
 		_ = a.close() // err says more
 		return nil, err
