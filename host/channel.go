@@ -86,7 +86,17 @@ func (c *channel) draft() []byte { return c.buffers[c.nextSendID():][:0:wire.Max
 // send posts the first size bytes of the draft. It needs inFlight to be under sendDepth.
 func (c *channel) send(size int) error {
 	id := c.nextSendID()
-	err := c.qp.PostSend(verbs.SendRequest{ID: uint64(id), Op: verbs.OpSend, Local: c.span(id, size)})
+	return c.post(verbs.SendRequest{ID: uint64(id), Op: verbs.OpSend, Local: c.span(id, size)})
+}
+
+// sendProbe sends a packet as long as a READ response with size bytes. The immediate stands in for the AETH.
+func (c *channel) sendProbe(size int) error {
+	wire.AppendProbe(c.buffers[probeID:][:0], size)
+	return c.post(verbs.SendRequest{ID: probeID, Op: verbs.OpSend, Local: c.span(probeID, size), HasImmediate: true})
+}
+
+func (c *channel) post(request verbs.SendRequest) error {
+	err := c.qp.PostSend(request)
 	if err == nil {
 		c.sent++
 	}
@@ -102,8 +112,11 @@ func (c *channel) unlessEnded(err error) error {
 	return err
 }
 
+// handler takes a SEND from the board.
+type handler func(message []byte, done *verbs.Completion) error
+
 // poll passes each SEND from the board to handle, and reports whether the board gave any sign of life.
-func (c *channel) poll(handle func(message []byte) error) (heard bool, err error) {
+func (c *channel) poll(handle handler) (heard bool, err error) {
 	for n := len(c.batch); n == len(c.batch); {
 		if n, err = c.cq.Poll(c.batch[:]); err != nil {
 			return heard, err
@@ -118,7 +131,7 @@ func (c *channel) poll(handle func(message []byte) error) (heard bool, err error
 	return heard, nil
 }
 
-func (c *channel) complete(done *verbs.Completion, handle func(message []byte) error) error {
+func (c *channel) complete(done *verbs.Completion, handle handler) error {
 	switch {
 	case done.Status != verbs.StatusSuccess:
 		if err := c.qp.Err(); err != nil {
@@ -131,7 +144,7 @@ func (c *channel) complete(done *verbs.Completion, handle func(message []byte) e
 	case done.Op != verbs.OpReceive:
 		return protocolError("it sent a WRITE with immediate data")
 	}
-	if err := handle(c.buffers[done.ID:][:done.Length]); err != nil || done.ID == probeID {
+	if err := handle(c.buffers[done.ID:][:done.Length], done); err != nil || done.ID == probeID {
 		return err
 	}
 	return c.unlessEnded(c.postReceive(int(done.ID), wire.MaxMessage))

@@ -9,7 +9,7 @@ import (
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
-// Errors of Dial, to match with errors.Is. After a refusal, errors.As also finds a *verbs.RejectError.
+// Errors of Dial and DialOutput, to match with errors.Is. After a refusal, errors.As also finds a *verbs.RejectError.
 // Faults of the host itself match the errors of packages verbs, soft and gpu.
 var (
 	ErrConfig      = backing.ErrConfig
@@ -23,7 +23,10 @@ var (
 	ErrRefused     = errors.New("the board refused the connection") // for any other reason
 )
 
-// Errors that end a stream, to match with errors.Is. A fault in the transport matches a verbs.Status.
+// ErrBuffer is the error of a Put with a bad argument.
+var ErrBuffer = errors.New("the buffer cannot be sent")
+
+// Errors that end a stream or a sender, to match with errors.Is. A fault in the transport matches a verbs.Status.
 var (
 	ErrClosed       = verbs.ErrClosed // also matches os.ErrClosed
 	ErrDisconnected = verbs.ErrDisconnected
@@ -46,8 +49,8 @@ type refusal struct {
 func (r *refusal) Error() string   { return r.kind.Error() + ": " + r.advice }
 func (r *refusal) Unwrap() []error { return []error{r.kind, r.reject} }
 
-func explain(reject *verbs.RejectError, port uint16, request wire.Request) *refusal {
-	detail, err := wire.ParseRefusal(reject.PrivateData)
+func explain(reject *verbs.RejectError, protocol wire.Protocol, port uint16, request wire.Request) *refusal {
+	detail, err := protocol.ParseRefusal(reject.PrivateData)
 	as := func(kind error, format string, args ...any) *refusal {
 		return &refusal{kind, fmt.Sprintf(format, args...), reject, detail.Limit}
 	}

@@ -42,10 +42,26 @@ func (s *Stream) lend(urgent bool) {
 }
 
 func (s *Stream) send(size int) {
-	if s.channel.inFlight() == 0 {
-		s.expectAnswer()
-	}
-	if err := s.channel.send(size); err != nil {
+	if err := s.ask(s.channel, size); err != nil {
 		s.fail(err)
+	}
+}
+
+func (s *Stream) tick() {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.poll()
+	if s.err != nil {
+		s.wakeWaiter()
+		return
+	}
+	if nudge, err := s.judge(s.channel); err != nil {
+		s.fail(err)
+	} else if nudge && s.idle.Len() == 0 { // loans that are waiting to go do as well
+		s.stats.EmptySends++
+		s.send(0)
+	}
+	if s.lend(true); s.err == nil {
+		s.rearm(s.channel)
 	}
 }

@@ -1,9 +1,6 @@
 package host
 
 import (
-	"errors"
-	"fmt"
-
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
@@ -13,21 +10,12 @@ func (s *Stream) poll() {
 	if s.err != nil {
 		return
 	}
-	acked := s.channel.acked
-	heard, err := s.channel.poll(s.handle)
-	if heard {
-		s.heard(s.channel.acked != acked)
+	if err := s.listen(s.channel, s.handle); err != nil {
+		s.fail(err)
 	}
-	if err == nil {
-		return
-	}
-	if errors.Is(err, verbs.StatusRetryExceeded) {
-		err = fmt.Errorf("%w: %w", ErrTimeout, err)
-	}
-	s.fail(err)
 }
 
-func (s *Stream) handle(b []byte) error {
+func (s *Stream) handle(b []byte, _ *verbs.Completion) error {
 	kind, message, _, err := wire.Split(b)
 	switch {
 	case len(b) == 0:

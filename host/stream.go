@@ -14,8 +14,7 @@ import (
 // Stream receives from one of a board's sensor ports. It is safe for concurrent use.
 // Always close it, even after an error.
 type Stream struct {
-	dialer    dialer
-	clock     verbs.Clock
+	dialer    *dialer
 	log       *slog.Logger
 	pool      *pool // set once, by the first connection
 	wake      chan struct{}
@@ -59,8 +58,7 @@ func (s *Stream) resume(c *channel, region verbs.Region, info Info) error {
 		return s.err
 	}
 	s.channel, s.region, s.info, s.err, s.fresh = c, region, info, nil, true
-	s.heard(true)
-	s.schedule(s.nudgeAt)
+	s.start()
 	s.lend(true)
 	return nil
 }

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"errors"
 	"fmt"
 	"time"
 
@@ -12,11 +13,12 @@ const firstNudge = 10 * time.Millisecond
 // ackTimeout is the shortest with which the transport's eight tries outlast the timeout.
 func ackTimeout(timeout time.Duration) time.Duration { return timeout / 8 }
 
-// watch is a stream's one timer. While no SEND is in flight it probes a board that has been quiet
-// for a quarter of the timeout. While one is, it follows that with more, and gives the board the
-// other three quarters to answer. So a process that was suspended asks before it judges.
+// watch is the one timer of a stream or a sender. While no SEND is in flight it probes a board that
+// has been quiet for a quarter of the timeout. While one is, it follows that with more, and gives the
+// board the other three quarters to answer. So a process that was suspended asks before it judges.
 // Between connections it times the pause before the next attempt.
 type watch struct {
+	clock   verbs.Clock
 	timer   verbs.Timer
 	timeout time.Duration // nominal
 	backoff time.Duration // nominal
@@ -27,70 +29,84 @@ type watch struct {
 	nudgeAt    time.Duration
 }
 
+func newWatch(clock verbs.Clock, timeout time.Duration, tick func()) watch {
+	return watch{clock: clock, timer: clock.NewTimer(tick), timeout: timeout}
+}
+
 func silence(timeout time.Duration) error {
 	return fmt.Errorf("%w for %v: check its power and the link", ErrTimeout, timeout)
 }
 
+// start begins to watch a new connection.
+func (w *watch) start() {
+	w.heard(true)
+	w.schedule(w.nudgeAt)
+}
+
 // heard notes a sign of life, which may have acknowledged a SEND.
-func (s *Stream) heard(progress bool) {
-	s.quietSince = s.clock.Now()
+func (w *watch) heard(progress bool) {
+	w.quietSince = w.clock.Now()
 	if progress {
-		s.backoff = firstNudge
-		s.nudgeAt = s.quietSince + s.clock.Slow(s.backoff)
+		w.backoff = firstNudge
+		w.nudgeAt = w.quietSince + w.clock.Slow(w.backoff)
 	}
 }
 
-// expectAnswer starts the wait for an ACK. The timer is only ever moved earlier here, so a busy
-// stream seldom touches it.
-func (s *Stream) expectAnswer() {
-	if s.heard(true); s.nudgeAt < s.due {
-		s.schedule(s.nudgeAt)
+// listen polls a channel, and notes what it hears.
+func (w *watch) listen(c *channel, handle handler) error {
+	acked := c.acked
+	heard, err := c.poll(handle)
+	if heard {
+		w.heard(c.acked != acked)
 	}
+	if err != nil && errors.Is(err, verbs.StatusRetryExceeded) {
+		return fmt.Errorf("%w: %w", ErrTimeout, err)
+	}
+	return err
 }
 
-func (s *Stream) schedule(due time.Duration) {
-	s.due = due
-	s.timer.Reset(max(0, due-s.clock.Now()))
-}
-
-func (s *Stream) tick() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.poll()
-	if s.err != nil {
-		s.wakeWaiter()
-		return
-	}
-	now, waiting := s.clock.Now(), s.channel.inFlight() > 0
-	idleLimit, answerLimit := s.clock.Slow(s.timeout/4), s.clock.Slow(s.timeout/4*3)
-	switch {
-	case waiting && now >= s.quietSince+answerLimit:
-		s.fail(silence(s.timeout))
-	case waiting && now >= s.nudgeAt:
-		// Nudges end where the transport's timer is as quick, since Soft-RoCE restarts that at each NAK.
-		if s.backoff < ackTimeout(s.timeout) {
-			s.nudge()
-			s.backoff *= 2
+// ask sends a channel's draft, and starts the wait for an ACK unless one is under way. The timer is
+// only ever moved earlier here, so a busy connection seldom touches it.
+func (w *watch) ask(c *channel, size int) error {
+	if c.inFlight() == 0 {
+		if w.heard(true); w.nudgeAt < w.due {
+			w.schedule(w.nudgeAt)
 		}
-		s.nudgeAt = now + s.clock.Slow(s.backoff)
-	case !waiting && now >= s.quietSince+idleLimit:
-		s.nudge()
 	}
-	s.lend(true)
-	switch {
-	case s.err != nil:
-	case s.channel.inFlight() > 0:
-		s.schedule(min(s.nudgeAt, s.quietSince+answerLimit))
-	default:
-		s.schedule(s.quietSince + idleLimit)
-	}
+	return c.send(size)
 }
 
-// nudge makes the board answer: with an ACK, or with a NAK for what it missed, which a NIC then
-// resends at once. Loans that are waiting to go do that as well as an empty SEND.
-func (s *Stream) nudge() {
-	if s.idle.Len() == 0 && s.channel.inFlight() < sendDepth {
-		s.stats.EmptySends++
-		s.send(0)
+func (w *watch) schedule(due time.Duration) {
+	w.due = due
+	w.timer.Reset(max(0, due-w.clock.Now()))
+}
+
+func (w *watch) idleUntil() time.Duration   { return w.quietSince + w.clock.Slow(w.timeout/4) }
+func (w *watch) answerUntil() time.Duration { return w.quietSince + w.clock.Slow(w.timeout/4*3) }
+
+// judge is for when the timer fires. It reports whether to send something, which makes the board
+// answer: with an ACK, or with a NAK for what it missed, which a NIC then resends at once.
+func (w *watch) judge(c *channel) (nudge bool, err error) {
+	switch now := w.clock.Now(); {
+	case c.inFlight() == 0:
+		return now >= w.idleUntil(), nil
+	case now >= w.answerUntil():
+		return false, silence(w.timeout)
+	case now >= w.nudgeAt:
+		// Nudges end where the transport's timer is as quick, since Soft-RoCE restarts that at each NAK.
+		if nudge = w.backoff < ackTimeout(w.timeout); nudge {
+			w.backoff *= 2
+		}
+		w.nudgeAt = now + w.clock.Slow(w.backoff)
+	}
+	return nudge && c.inFlight() < sendDepth, nil
+}
+
+// rearm sets the timer for the next judgement.
+func (w *watch) rearm(c *channel) {
+	if c.inFlight() > 0 {
+		w.schedule(min(w.nudgeAt, w.answerUntil()))
+	} else {
+		w.schedule(w.idleUntil())
 	}
 }

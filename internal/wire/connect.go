@@ -1,5 +1,5 @@
-// Package wire encodes and decodes version 1 of the stream protocol, in both directions.
-// docs/protocol.md is its specification.
+// Package wire encodes and decodes version 1 of the stream protocols, for both ends.
+// docs/protocol.md and docs/outputs.md are their specifications.
 package wire
 
 import (
@@ -14,6 +14,15 @@ const (
 	BasePort   = 18600
 	MinPayload = 256
 	MaxPayload = 4096
+)
+
+// Protocol is the magic of a kind of port. The kinds share the layouts of the private data.
+type Protocol string
+
+// Protocols. The functions and methods that name none are Sensor's.
+const (
+	Sensor Protocol = Magic
+	Output Protocol = "SLCO"
 )
 
 // Lengths of the private data.
@@ -48,21 +57,27 @@ type Request struct {
 }
 
 // Append appends the encoded request to b.
-func (r Request) Append(b []byte) []byte {
+func (r Request) Append(b []byte) []byte { return Sensor.AppendRequest(b, r) }
+
+// AppendRequest appends an encoded request to b.
+func (p Protocol) AppendRequest(b []byte, r Request) []byte {
 	words := []uint32{r.Features, r.Epoch, r.PayloadCap, r.Slots}
 	if r.Features&FeaturePattern != 0 {
 		words = append(words, r.PatternSize)
 	}
-	return appendWords(appendPreamble(b, uint16(preambleSize+4*len(words))), words...)
+	return appendWords(p.appendPreamble(b, uint16(preambleSize+4*len(words))), words...)
 }
 
 // ParseRequest decodes a REQ's private data.
-func ParseRequest(b []byte) (Request, error) {
-	if err := checkVersioned(b, RequestSize); err != nil {
+func ParseRequest(b []byte) (Request, error) { return Sensor.ParseRequest(b) }
+
+// ParseRequest decodes a REQ's private data.
+func (p Protocol) ParseRequest(b []byte) (Request, error) {
+	if err := p.checkVersioned(b, RequestSize); err != nil {
 		return Request{}, err
 	}
 	r := Request{Features: le.Uint32(b[8:]), Epoch: le.Uint32(b[12:]), PayloadCap: le.Uint32(b[16:]), Slots: le.Uint32(b[20:])}
-	if r.Features&FeaturePattern != 0 && checkPreamble(b, RequestSize+4) == nil {
+	if r.Features&FeaturePattern != 0 && p.checkPreamble(b, RequestSize+4) == nil {
 		r.PatternSize = le.Uint32(b[RequestSize:])
 	}
 	return r, nil
@@ -72,6 +87,7 @@ func ParseRequest(b []byte) (Request, error) {
 const (
 	ReplyStallable = 1 << iota
 	ReplyPattern
+	ReplyPlain
 )
 
 // Reply is the private data of a REP.
@@ -89,16 +105,22 @@ type Reply struct {
 }
 
 // Append appends the encoded reply to b.
-func (r Reply) Append(b []byte) []byte {
-	b = appendPreamble(b, ReplySize)
+func (r Reply) Append(b []byte) []byte { return Sensor.AppendReply(b, r) }
+
+// AppendReply appends an encoded reply to b.
+func (p Protocol) AppendReply(b []byte, r Reply) []byte {
+	b = p.appendPreamble(b, ReplySize)
 	b = appendWords(b, r.Features, r.Epoch, r.PayloadSize, r.MaxLoans, r.FrameSize, r.Flags)
 	b = le.AppendUint16(le.AppendUint16(le.AppendUint64(b, r.Serial), r.Stream), r.Streams)
 	return le.AppendUint32(b, r.Boot)
 }
 
 // ParseReply decodes a REP's private data.
-func ParseReply(b []byte) (Reply, error) {
-	if err := checkVersioned(b, ReplySize); err != nil {
+func ParseReply(b []byte) (Reply, error) { return Sensor.ParseReply(b) }
+
+// ParseReply decodes a REP's private data.
+func (p Protocol) ParseReply(b []byte) (Reply, error) {
+	if err := p.checkVersioned(b, ReplySize); err != nil {
 		return Reply{}, err
 	}
 	return Reply{
@@ -128,20 +150,26 @@ type Refusal struct {
 }
 
 // Append appends the encoded refusal to b.
-func (r Refusal) Append(b []byte) []byte {
-	return appendWords(appendPreamble(b, RefusalSize), uint32(r.Cause), r.Limit)
+func (r Refusal) Append(b []byte) []byte { return Sensor.AppendRefusal(b, r) }
+
+// AppendRefusal appends an encoded refusal to b.
+func (p Protocol) AppendRefusal(b []byte, r Refusal) []byte {
+	return appendWords(p.appendPreamble(b, RefusalSize), uint32(r.Cause), r.Limit)
 }
 
 // ParseRefusal decodes a REJ's private data, of any version.
-func ParseRefusal(b []byte) (Refusal, error) {
-	if err := checkPreamble(b, RefusalSize); err != nil {
+func ParseRefusal(b []byte) (Refusal, error) { return Sensor.ParseRefusal(b) }
+
+// ParseRefusal decodes a REJ's private data, of any version.
+func (p Protocol) ParseRefusal(b []byte) (Refusal, error) {
+	if err := p.checkPreamble(b, RefusalSize); err != nil {
 		return Refusal{}, err
 	}
 	return Refusal{Cause(le.Uint32(b[8:])), le.Uint32(b[12:])}, nil
 }
 
-func appendPreamble(b []byte, size uint16) []byte {
-	return le.AppendUint16(le.AppendUint16(append(b, Magic...), Version), size)
+func (p Protocol) appendPreamble(b []byte, size uint16) []byte {
+	return le.AppendUint16(le.AppendUint16(append(b, p...), Version), size)
 }
 
 func appendWords(b []byte, words ...uint32) []byte {
@@ -151,9 +179,9 @@ func appendWords(b []byte, words ...uint32) []byte {
 	return b
 }
 
-func checkPreamble(b []byte, size int) error {
+func (p Protocol) checkPreamble(b []byte, size int) error {
 	switch {
-	case len(b) < preambleSize || string(b[:len(Magic)]) != Magic:
+	case len(b) < preambleSize || Protocol(b[:len(p)]) != p:
 		return ErrMagic
 	case len(b) < size || int(le.Uint16(b[6:])) < size:
 		return ErrLength
@@ -161,8 +189,8 @@ func checkPreamble(b []byte, size int) error {
 	return nil
 }
 
-func checkVersioned(b []byte, size int) error {
-	err := checkPreamble(b, size)
+func (p Protocol) checkVersioned(b []byte, size int) error {
+	err := p.checkPreamble(b, size)
 	if err != ErrMagic && le.Uint16(b[4:]) != Version {
 		return ErrVersion
 	}

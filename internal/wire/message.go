@@ -8,6 +8,7 @@ const (
 	TypeLoan Type = 1 + iota
 	TypeRecord
 	TypeProbe
+	TypeOffer
 )
 
 // Lengths of messages.

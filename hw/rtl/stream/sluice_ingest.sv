@@ -1,6 +1,7 @@
 // Decides each frame's fate: stored for the oldest loan, cut short, or dropped whole. It counts
 // every frame and byte either way, and follows each stored frame with its record. A connection's probe
-// comes before its first frame, whatever is being discarded meanwhile.
+// comes before its first frame, whatever is being discarded meanwhile. A plain connection has
+// neither: a frame's last chunk takes the record's kind, and a tag.
 // One cycle of latency. One word a cycle, and two cycles and the record's beats between frames.
 module sluice_ingest
   import sluice_stream_pkg::*;
@@ -13,6 +14,7 @@ module sluice_ingest
     input  logic [63:0]       time_ns,
     input  logic              user_time,
     input  logic              connected,
+    input  logic              plain,
     input  logic [12:0]       payload_bytes,
     output logic              busy,       // more is to be stored
     output logic              dropping,
@@ -32,6 +34,7 @@ module sluice_ingest
     output logic              m_close,    // the chunk ends here
     output chunk_kind_e       m_kind,
     output logic [DATA_W-1:0] m_data,
+    output logic [31:0]       m_tag,      // holds for two cycles from m_close
     output logic [31:0]       frames_in,
     output logic [31:0]       bytes_in,
     output logic [31:0]       dropped_overflow,
@@ -54,6 +57,7 @@ module sluice_ingest
   logic [3:0] beat;
   logic [12-BYTE_W:0] probe_beat;
   faults_t faults;
+  chunk_kind_e outcome;
   description_t description;
   loss_t loss;
   logic [RECORD_BEATS*DATA_W-1:0] record;
@@ -66,6 +70,8 @@ module sluice_ingest
   assign s_ready = stores || state == DISCARDING;
   assign s_begun = starts || (unfinished && state != BETWEEN);
   assign slot_ready = starts;
+  assign outcome = faults.overflow ? RECORD_OVERFLOWED : faults.truncated ? RECORD_TRUNCATED
+                 : faults.error ? RECORD_ERRORED : RECORD_WHOLE;
   assign has_slot = slot_valid || state == STORING;
   assign busy = !(state inside {BETWEEN, DISCARDING}) || probing || m_close;
 
@@ -125,12 +131,14 @@ module sluice_ingest
         end
         if (!connected) {state, faults.overflow} <= {CLOSING, 1'b1};
       end
-      CLOSING: {state, m_close} <= {RECORDING, 1'b1};
+      CLOSING: begin
+        {state, m_close, m_tag} <= {RECORDING, 1'b1, 8'(faults), frame_sequence[23:0]};
+        if (plain) {state, m_kind} <= {unfinished ? DISCARDING : BETWEEN, outcome};
+      end
       RECORDING: begin
         beat <= beat + 1'b1;
         for (int i = 0; i < RECORD_BEATS; i++) if (i == 0 || beat == 4'(i)) m_data <= record[DATA_W*i+:DATA_W];
-        m_kind <= faults.overflow ? RECORD_OVERFLOWED : faults.truncated ? RECORD_TRUNCATED
-                : faults.error ? RECORD_ERRORED : RECORD_WHOLE;
+        m_kind <= outcome;
         m_bytes <= 7'(BYTES);
         if (beat == 4'(RECORD_BEATS - 1)) begin
           {m_bytes, m_close} <= {7'(RECORD_BYTES - BYTES * (RECORD_BEATS - 1)), 1'b1};
@@ -140,13 +148,14 @@ module sluice_ingest
       default: if (s_valid && (s_word.last || s_word.gap)) state <= BETWEEN;
     endcase
 
-    if (!probing) {probing, probe_beat} <= {connected && !probed, (13 - BYTE_W)'(0)};
+    if (!probing) {probing, probe_beat} <= {connected && !probed && !plain, (13 - BYTE_W)'(0)};
     if (probing && room) begin
       probe_beat <= probe_beat + 1'b1;
       m_data <= probe_beat == 0 ? DATA_W'({16'(payload_bytes), TYPE_PROBE}) : '0;
       {m_bytes, m_kind} <= {7'(BYTES), PROBE};
       if (probe_beat + 1'b1 == payload_bytes[12:BYTE_W]) {probing, probed, m_close} <= 3'b011;
     end
+    if (plain) probed <= 1'b1;
     if (!connected) probed <= 1'b0;
     if (rst) {state, probing} <= {BETWEEN, 1'b0};
   end

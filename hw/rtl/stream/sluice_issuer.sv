@@ -1,17 +1,21 @@
 // A stream's FIFO. It gathers beats into chunks of one packet, and posts each as a work request once
-// it is whole, so that a slow sensor never holds the shared payload channel.
+// it is whole, so that a slow sensor never holds the shared payload channel. On a plain connection the
+// chunks of a frame are the packets of one SEND.
 // Four cycles from a chunk's last beat to its request. One beat a cycle, two cycles a request.
 module sluice_issuer
   import sluice_native_pkg::*;
   import sluice_stream_pkg::*;
 #(
     parameter int DATA_W     = 512,
-    parameter int FIFO_BYTES = 32768
+    parameter int FIFO_BYTES = 32768,
+    parameter bit HAS_PLAIN  = 0
 ) (
     input  logic              clk,
     input  logic              rst,
     input  logic [12:0]       payload_bytes,  // a power of two
+    input  logic              plain,
     input  logic              check_alive,    // pulse: send an empty WRITE
+    output logic              cannot_ask,     // a SEND waits for the sensor, and nothing may come inside it
     output logic              busy,
     output logic              room,
     input  logic              clear_mark,
@@ -19,6 +23,7 @@ module sluice_issuer
     input  logic [6:0]        s_bytes,
     input  logic              s_close,
     input  chunk_kind_e       s_kind,
+    input  logic [31:0]       s_tag,
     input  logic [DATA_W-1:0] s_data,
     output logic              target_ready,
     input  target_t           target,
@@ -37,13 +42,15 @@ module sluice_issuer
   logic [$clog2(BEATS):0] beats, most_beats;
   logic [$clog2(CHUNKS):0] chunks;
   logic [12:0] gathered, total;
-  logic closed, chunk_valid, take, check_wanted;
+  logic closed, chunk_valid, take, check_wanted, in_message;
+  work_request_t packet;  // of that SEND
   chunk_t new_chunk, chunk;
   logic [31:0] position;  // in the slot
 
   assign total = gathered + 13'(s_bytes);
   assign take = chunk_valid && !wr_valid;
   assign target_ready = take && chunk.kind >= RECORD_WHOLE;
+  assign cannot_ask = in_message && !wr_valid;
   assign busy = closed || chunks != 0 || wr_valid || check_wanted;
 
   sluice_fifo #(.data_t(logic [DATA_W-1:0]), .DEPTH(BEATS)) data_fifo (
@@ -54,13 +61,24 @@ module sluice_issuer
       .clk, .rst, .s_valid(closed), .s_data(new_chunk), .m_valid(chunk_valid), .m_ready(take), .m_data(chunk), .level(chunks)
   );
 
+  if (HAS_PLAIN) begin : g_plain
+    sluice_plain #(.CHUNKS(CHUNKS)) sends (.clk, .rst, .push(plain && closed), .tag(s_tag), .take(plain && take), .chunk, .in_message, .packet);
+  end else begin : g_no_plain
+    logic unused;
+    assign {unused, in_message, packet} = {^s_tag, 1'b0, work_request_t'(0)};
+  end
+
   sluice_high_water #(.WIDTH($clog2(BEATS) + 1)) fifo_high (.clk, .clear(rst || clear_mark), .level(beats), .mark(most_beats));
   assign high_water = 32'(most_beats) * (DATA_W / 8);
 
   always_ff @(posedge clk) begin
     room <= int'(beats) < BEATS - RECORD_BEATS - LAG && int'(chunks) < CHUNKS - 2 * LAG;
     new_chunk <= '{kind: s_kind, bytes: total};
-    if (s_close || (total & payload_bytes) != 0) {closed, gathered} <= {gathered != 0 || s_bytes != 0, 13'd0};
+    if (plain) begin
+      // A full packet waits for the next byte, because a SEND cannot end in an empty one.
+      {closed, gathered, new_chunk.bytes} <= {s_close, s_close ? '0 : total, gathered};
+      if ((gathered & payload_bytes) != 0 && s_bytes != 0) {closed, gathered} <= {1'b1, 13'(s_bytes)};
+    end else if (s_close || (total & payload_bytes) != 0) {closed, gathered} <= {gathered != 0 || s_bytes != 0, 13'd0};
     else {closed, gathered} <= {1'b0, total};
 
     if (wr_ready) wr_valid <= 1'b0;
@@ -72,8 +90,9 @@ module sluice_issuer
           address: target.address + 64'(position), rkey: target.rkey, immediate: '0, id: 16'(chunk.kind),
           signaled: target_ready, solicited: chunk.kind != PAYLOAD, more: chunk.kind == PAYLOAD, piece: '0
       };
+      if (plain) wr <= packet;
       position <= chunk.kind == PAYLOAD ? position + 32'(chunk.bytes) : '0;
-    end else if (!wr_valid && check_wanted) begin
+    end else if (!wr_valid && check_wanted && !in_message) begin
       {wr_valid, check_wanted} <= 2'b10;
       wr <= '{opcode: WR_WRITE, default: '0};
     end

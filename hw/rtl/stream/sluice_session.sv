@@ -1,12 +1,16 @@
-// A stream's side of its connection: it judges the host's request, answers it, and drops a host
-// that falls silent or breaks the protocol. The answer starts a cycle after the request's last beat.
+// A sensor's or an output's side of its connection: it judges the host's request, answers it, and drops
+// a host that falls silent or breaks the protocol. The answer starts a cycle after the request's last beat.
 module sluice_session
   import sluice_native_pkg::*;
   import sluice_stream_pkg::*;
 #(
-    parameter int STREAM  = 0,
-    parameter int STREAMS = 4,
-    parameter int LOANS   = 512
+    parameter int          QP          = 0,
+    parameter int          INDEX       = 0,  // among COUNT ports of its kind
+    parameter int          COUNT       = 4,
+    parameter int          SLOTS       = 512,
+    parameter logic [31:0] MAGIC       = SENSOR_MAGIC,
+    parameter bit          HAS_PATTERN = 1,
+    parameter bit          HAS_PLAIN   = 0
 ) (
     input  logic        clk,
     input  logic        rst,
@@ -17,8 +21,10 @@ module sluice_session
     input  logic        stallable,
     input  logic [31:0] set_frame_bytes,  // by the registers
     input  logic        set_pattern,
+    input  logic        set_plain,
     output logic [31:0] frame_bytes,      // by them, or by the host for its connection
     output logic        pattern,
+    output logic        plain,            // as it was set when the request came, which is then not read
     input  event_t      notice,
     output command_t    command,
     input  logic        command_ready,
@@ -28,6 +34,7 @@ module sluice_session
     output logic        connected,
     output logic [31:0] epoch,
     output logic [12:0] payload_bytes,
+    output logic        capped,       // below the path MTU
     output logic        check_alive,  // these three are pulses
     output logic        timed_out,
     output logic        expelled
@@ -37,7 +44,7 @@ module sluice_session
 
   typedef enum logic [2:0] {ACCEPTED, BAD_MAGIC, BAD_VERSION, BAD_SLOTS, BAD_CAP, TOO_SHORT} cause_e;
 
-  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size, has_size, booted;
+  logic ours, checked, must_leave, silent, quiet, recent, wants_pattern, own_size, has_size, booted, was_plain;
   logic [31:0] pattern_bytes, boot;
   logic [3:0] beat, word;
   logic [4:0] sizes;  // those of 256 to 4096 that are allowed
@@ -47,29 +54,30 @@ module sluice_session
   logic [15:0][31:0] reply;
   logic [REFUSAL_WORDS-1:0][31:0] refusal;
 
-  assign ours = notice.valid && notice.qp == qp_t'(STREAM);
+  assign ours = notice.valid && notice.qp == qp_t'(QP);
+  assign plain = HAS_PLAIN && was_plain;
   assign frame_bytes = own_size ? pattern_bytes : set_frame_bytes;
   assign pattern = set_pattern || (wants_pattern && connected);
-  assign limit = cause == BAD_VERSION ? 32'(VERSION) : cause == BAD_SLOTS ? LOANS
+  assign limit = cause == BAD_VERSION ? 32'(VERSION) : cause == BAD_SLOTS ? SLOTS
                : cause == BAD_CAP ? SMALLEST_PAYLOAD : cause == TOO_SHORT ? REQUEST_BYTES : 0;
   assign refusal = {limit, 32'(cause), 16'(4 * REFUSAL_WORDS), VERSION, MAGIC};
   assign reply = 512'({
-    boot, 16'(STREAMS), 16'(STREAM), serial_number, 30'd0, set_pattern || wants_pattern, stallable || set_pattern || wants_pattern,
-    frame_bytes, 32'(LOANS), 32'(payload_bytes), epoch, 32'(wants_pattern), 16'(4 * REPLY_WORDS), VERSION, MAGIC
+    boot, 16'(COUNT), 16'(INDEX), serial_number, 29'd0, plain, set_pattern || wants_pattern, stallable || set_pattern || wants_pattern,
+    frame_bytes, 32'(SLOTS), 32'(payload_bytes), epoch, 32'(wants_pattern), 16'(4 * REPLY_WORDS), VERSION, MAGIC
   });
 
   logic command_valid;
   logic [3:0] command_kind;
 
   assign command = '{
-      valid: command_valid, kind: command_kind, qp: qp_t'(STREAM),
+      valid: command_valid, kind: command_kind, qp: qp_t'(QP),
       data: cause == ACCEPTED ? reply[word] : refusal[word[1:0]],
       last: command_kind == COMMAND_DISCONNECT || word == 4'(cause == ACCEPTED ? REPLY_WORDS - 1 : REFUSAL_WORDS - 1)
   };
 
   // Only the first thing that is wrong is reported.
   task automatic refuse_if(logic wrong, cause_e why);
-    if (wrong && cause == ACCEPTED) cause <= why;
+    if (wrong && cause == ACCEPTED && !plain) cause <= why;
   endtask
 
   always_ff @(posedge clk) begin
@@ -81,20 +89,23 @@ module sluice_session
     if (ours && notice.kind == EVENT_REQUEST) begin
       beat <= notice.last ? '0 : beat + 1'b1;
       case (beat)
-        0: {cause, sizes} <= {ACCEPTED, notice.data[12:8] | (notice.data[12:8] - 1'b1)};
+        0: {cause, sizes, capped, was_plain} <= {ACCEPTED, notice.data[12:8] | (notice.data[12:8] - 1'b1), 1'b0, set_plain};
         1: refuse_if(notice.data != MAGIC, BAD_MAGIC);
         2: begin
           refuse_if(notice.data[31:16] < 16'(REQUEST_BYTES), TOO_SHORT);
           refuse_if(notice.data[15:0] != VERSION, BAD_VERSION);
           has_size <= notice.data[31:16] >= 16'(REQUEST_BYTES + 4);
         end
-        3: wants_pattern <= notice.data[FEATURE_PATTERN];
+        3: wants_pattern <= HAS_PATTERN && !plain && notice.data[FEATURE_PATTERN];
         4: epoch <= notice.data;
-        5: if (notice.data != 0) begin
+        5: if (notice.data != 0 && !plain) begin
           refuse_if(notice.data < SMALLEST_PAYLOAD, BAD_CAP);
-          for (int i = 1; i < 5; i++) if (notice.data >> 8 + i == 0) sizes[i] <= 1'b0;
+          for (int i = 1; i < 5; i++) if (notice.data >> 8 + i == 0) begin
+            sizes[i] <= 1'b0;
+            if (sizes[i]) capped <= 1'b1;
+          end
         end
-        6: refuse_if(notice.data == 0 || notice.data > LOANS, BAD_SLOTS);
+        6: refuse_if(notice.data == 0 || notice.data > SLOTS, BAD_SLOTS);
         7: {own_size, pattern_bytes} <= {wants_pattern && has_size && notice.data != 0, notice.data};
         default: ;
       endcase
@@ -114,7 +125,7 @@ module sluice_session
     expelled <= must_leave && broken;
     if (must_leave) {connected, command_valid, command_kind} <= {2'b01, COMMAND_DISCONNECT};
     if (ours && notice.kind inside {EVENT_ESTABLISHED, EVENT_CLOSED}) connected <= notice.kind == EVENT_ESTABLISHED;
-    if (rst) {connected, command_valid, beat, epoch, sizes, own_size, booted} <= '0;
+    if (rst) {connected, command_valid, beat, epoch, sizes, own_size, booted, was_plain} <= '0;
   end
 
   assign must_leave = connected && (silent || broken);

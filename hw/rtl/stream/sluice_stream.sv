@@ -4,6 +4,7 @@
 //                  pattern   ^ slots   ^ targets
 //                            loans <- receives          session <-> events and commands
 //
+// On a plain connection there are no loans, and each frame is one SEND.
 // A packet is posted about 13 cycles after its last beat came in. One word of DATA_W a cycle.
 module sluice_stream
   import sluice_native_pkg::*;
@@ -74,7 +75,10 @@ module sluice_stream
     input  receive_t              receive,
     input  completion_t           completion
 );
-  logic [31:0] frame_bytes;
+  localparam slot_t LONGEST_MESSAGE = '{id: '0, bytes: 32'h8000_0000};
+
+  logic [31:0] frame_bytes, tag;
+  logic plain, cannot_ask, unused_capped;
   logic pattern, has_slot, dropping, port_valid, port_ready, valid, ready, begun, from_pattern, can_stall;
   word_t port_word, word;
   logic [DATA_W-1:0] port_data, data, stored_data;
@@ -99,6 +103,7 @@ module sluice_stream
   );
 
   sluice_ingest #(.DATA_W(DATA_W), .COUNT_FROM(COUNT_FROM)) ingest (
+      .slot_valid(slot_valid || plain), .slot(plain ? LONGEST_MESSAGE : slot), .m_tag(tag),
       .busy(ingest_busy), .s_begun(begun), .s_pattern(from_pattern), .s_stallable(can_stall),
       .s_valid(valid), .s_ready(ready), .s_word(word), .s_data(data),
       .m_bytes(stored_bytes), .m_close(close), .m_kind(kind), .m_data(stored_data),
@@ -106,14 +111,14 @@ module sluice_stream
       .dropped_no_host(counts.dropped_no_host), .dropped_no_slot(counts.dropped_no_slot), .*
   );
 
-  sluice_issuer #(.DATA_W(DATA_W), .FIFO_BYTES(FIFO_BYTES)) issuer (
-      .busy(issuer_busy), .s_bytes(stored_bytes), .s_close(close), .s_kind(kind), .s_data(stored_data), .*
+  sluice_issuer #(.DATA_W(DATA_W), .FIFO_BYTES(FIFO_BYTES), .HAS_PLAIN(VERBS != 0)) issuer (
+      .busy(issuer_busy), .s_bytes(stored_bytes), .s_close(close), .s_kind(kind), .s_tag(tag), .s_data(stored_data), .*
   );
 
-  sluice_loans #(.LOANS(LOANS), .STREAM(STREAM)) lent (.clear(rst || opening), .*);
+  sluice_loans #(.LOANS(LOANS), .STREAM(STREAM)) lent (.clear(rst || opening || plain), .*);
 
-  sluice_session #(.STREAM(STREAM), .STREAMS(STREAMS), .LOANS(LOANS)) session (
-      .timed_out(counts.liveness_timeouts), .expelled(counts.protocol_errors), .*
+  sluice_session #(.QP(STREAM), .INDEX(STREAM), .COUNT(STREAMS), .SLOTS(LOANS), .HAS_PLAIN(VERBS != 0)) session (
+      .heard(heard || cannot_ask), .capped(unused_capped), .timed_out(counts.liveness_timeouts), .expelled(counts.protocol_errors), .*
   );
 
   always_ff @(posedge clk)
@@ -134,7 +139,4 @@ module sluice_stream
   assign sensor_waiting = port_valid;
   assign loans = connected ? 16'(held_loans) : '0;
   assign busy = connected || ingest_busy || issuer_busy || check_alive || command.valid;
-
-  logic unused;
-  assign unused = ^{set_plain, VERBS};
 endmodule

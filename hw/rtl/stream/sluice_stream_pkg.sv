@@ -1,6 +1,6 @@
 // The stream protocol (docs/protocol.md), and what the parts of a stream share.
 package sluice_stream_pkg;
-  localparam logic [31:0] MAGIC = 32'h4543_4c53;  // "SLCE"
+  localparam logic [31:0] SENSOR_MAGIC = 32'h4543_4c53;  // "SLCE"
   localparam logic [15:0] VERSION = 16'd1;
   localparam logic [15:0] TYPE_LOAN = 16'd1, TYPE_RECORD = 16'd2, TYPE_PROBE = 16'd3;
   localparam int FEATURE_PATTERN = 0;
