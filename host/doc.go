@@ -1,15 +1,19 @@
-// Package host receives a stream of frames from a Sluice board, straight into registered memory.
+// Package host receives a stream of frames from a Sluice board, straight into registered memory, and
+// sends frames to it.
 //
 // [Dial] connects and lends the board a ring of slots. [Stream.Next] and [Stream.Receive] return
 // the frames that it wrote there, and [Frame.Release] lends a slot again. Dial uses an RDMA NIC if
 // the route to the board has one, and otherwise a UDP socket. [Memory] says where the slots lie.
 //
+// [DialOutput] connects a [Sender] to an output port. [Sender.Get] returns a buffer to fill, and
+// [Sender.Put] has the board read it in place. Neither allocates.
+//
 // # What blocks
 //
-// Dial, Next and Receive block until their context is done, and Close for about a second at most.
-// Nothing else waits for the board. A stream watches the board by timer even while no one is in
-// Next, but reconnects only while someone is. It takes all its time from the provider's
-// [verbs.Clock]. Times in this package are nominal, as Clock.Slow takes them.
+// The dials, Next, Receive, Get and Flush block until their context is done, and Close for about a
+// second at most. Nothing else waits for the board. Streams and senders watch the board by timer even
+// while no one waits, but a stream reconnects only while someone is in Next. They take all their time
+// from the provider's [verbs.Clock]. Times in this package are nominal, as Clock.Slow takes them.
 //
 // # Goroutines
 //

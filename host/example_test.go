@@ -94,3 +94,32 @@ func ExampleCallerMemory() {
 		frame.Release()
 	}
 }
+
+// This plays standard input on a board's first output, in frames of up to 1 MiB.
+func ExampleDialOutput() {
+	log.Print(play(context.Background(), "198.18.0.2", os.Stdin))
+}
+
+func play(ctx context.Context, addr string, r io.Reader) error {
+	sender, err := host.DialOutput(ctx, addr, host.OutputConfig{SlotSize: 1 << 20})
+	if err != nil {
+		return err
+	}
+	defer func() { _ = sender.Close() }()
+	for {
+		buffer, err := sender.Get(ctx)
+		if err != nil {
+			return err
+		}
+		size, err := io.ReadFull(r, buffer.Bytes())
+		if size == 0 {
+			if buffer.Release(); err != io.EOF {
+				return err
+			}
+			return sender.Flush(ctx)
+		}
+		if err := sender.Put(buffer, size, host.Description{}); err != nil {
+			return err
+		}
+	}
+}

@@ -2,7 +2,8 @@ package host
 
 import "net/netip"
 
-// Info describes a stream's connection.
+// Info describes a stream's connection, or a sender's. For that, Stream and Streams count outputs, and
+// Boot and the fields that describe the source are zero.
 type Info struct {
 	Provider string // "nic" or "soft"
 	Device   string // the RDMA device, such as "mlx5_0", or "soft"

@@ -24,9 +24,17 @@ func unhex(t testing.TB, s string) []byte {
 	return b
 }
 
-func checkGolden[T interface{ Append([]byte) []byte }](t *testing.T, golden string, value T, parse func([]byte) (T, error)) {
+type appender interface{ Append([]byte) []byte }
+
+func encode[T appender](b []byte, value T) []byte { return value.Append(b) }
+
+func checkGolden[T appender](t *testing.T, golden string, value T, parse func([]byte) (T, error)) {
+	checkCodec(t, golden, value, encode, parse)
+}
+
+func checkCodec[T any](t *testing.T, golden string, value T, encode func([]byte, T) []byte, parse func([]byte) (T, error)) {
 	b := unhex(t, golden)
-	require.Equal(t, b, value.Append(nil))
+	require.Equal(t, b, encode(nil, value))
 	for _, input := range [][]byte{b, append(b, "a newer tail"...)} {
 		got, err := parse(input)
 		require.NoError(t, err)
@@ -104,9 +112,13 @@ func FuzzParsers(f *testing.F) {
 	})
 }
 
-func reparse[T interface{ Append([]byte) []byte }](t *testing.T, b []byte, parse func([]byte) (T, error)) {
+func reparse[T appender](t *testing.T, b []byte, parse func([]byte) (T, error)) {
+	recode(t, b, encode, parse)
+}
+
+func recode[T any](t *testing.T, b []byte, encode func([]byte, T) []byte, parse func([]byte) (T, error)) {
 	if value, err := parse(b); err == nil {
-		again, err := parse(value.Append(nil))
+		again, err := parse(encode(nil, value))
 		require.NoError(t, err)
 		require.Equal(t, value, again)
 	}

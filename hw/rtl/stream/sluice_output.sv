@@ -1,6 +1,6 @@
 // One output port, as a client of the verbs layer. It READs the frames that the host offers.
 //
-//   SENDs -> offers -> fetcher -> work -> READs, and SENDs that return slots
+//   SENDs -> offers --> parts --> work -> READs, and SENDs that return slots
 //                                  ^ room
 //   results of READs ----------> FIFO -> port -> AXI-Stream          session <-> events and commands
 //
@@ -72,7 +72,7 @@ module sluice_output
       .s_bytes(delivery.bytes), .s_data(delivery_data), .broken, .m_valid(offer_valid), .m_ready(offer_ready), .m_offer(offer)
   );
 
-  sluice_fetcher #(.READ_BYTES(READ_BYTES)) fetcher (
+  sluice_output_parts #(.READ_BYTES(READ_BYTES)) parts (
       .clear(rst || opening), .s_valid(offer_valid), .s_ready(offer_ready), .s_offer(offer),
       .m_valid(part_valid), .m_ready(part_ready), .m_part(part), .*
   );

@@ -11,7 +11,7 @@ sluice_source.sv
 sluice_splitter.sv
 sluice_stream.sv
 sluice_output_pkg.sv
-sluice_fetcher.sv
+sluice_output_parts.sv
 sluice_listener.sv
 sluice_offers.sv
 sluice_output_fifo.sv

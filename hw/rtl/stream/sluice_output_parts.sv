@@ -1,5 +1,5 @@
 // Cuts each offered frame into parts, one for each READ. Two cycles a part, and one more a frame.
-module sluice_fetcher
+module sluice_output_parts
   import sluice_output_pkg::*;
 #(
     parameter int READ_BYTES = 16384  // a power of two, from 4096
