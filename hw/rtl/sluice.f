@@ -6,7 +6,12 @@ lib/sluice_high_water.sv
 lib/sluice_keep_count.sv
 lib/sluice_lookup.sv
 lib/sluice_metronome.sv
+lib/sluice_picker.sv
+lib/sluice_presence.sv
+lib/sluice_pulse_sum.sv
+lib/sluice_queues.sv
 lib/sluice_ram.sv
+lib/sluice_realigner.sv
 lib/sluice_round_robin.sv
 lib/sluice_sync.sv
 lib/sluice_table.sv
@@ -37,6 +42,7 @@ transport/sluice_ack_checker.sv
 transport/sluice_acknowledger.sv
 transport/sluice_admit.sv
 transport/sluice_dcqcn.sv
+transport/sluice_merger.sv
 transport/sluice_pacer.sv
 transport/sluice_page_pool.sv
 transport/sluice_ration.sv
@@ -50,6 +56,25 @@ transport/sluice_scheduler.sv
 transport/sluice_send_buffer.sv
 transport/sluice_transport.sv
 verbs/sluice_verbs_pkg.sv
+verbs/sluice_jobs_pkg.sv
+verbs/sluice_atomic_history.sv
+verbs/sluice_bursts.sv
+verbs/sluice_dispatcher.sv
+verbs/sluice_fetcher.sv
+verbs/sluice_inbox.sv
+verbs/sluice_outbox.sv
+verbs/sluice_receive_queues.sv
+verbs/sluice_region_check.sv
+verbs/sluice_regions.sv
+verbs/sluice_request_cutter.sv
+verbs/sluice_request_judge.sv
+verbs/sluice_response_cutter.sv
+verbs/sluice_response_judge.sv
+verbs/sluice_self_ack.sv
+verbs/sluice_send_queues.sv
+verbs/sluice_settler.sv
+verbs/sluice_verbs.sv
+verbs/sluice_writer.sv
 -F cm/sources.f
 -F stream/sources.f
 -F control/sources.f

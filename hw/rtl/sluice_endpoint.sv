@@ -146,10 +146,33 @@ module sluice_endpoint
   logic foreign_arp, arp_conflict, bad_ping, frame_sent, new_error, rate_cut, reply_discarded;
   logic [6:0] bytes_sent;
 
-  sluice_receiver #(.DATA_W(DATA_W)) receiver (
+  // The transport's clients, and what else it exchanges with the verbs layer.
+  localparam int POSTERS = CLIENTS + VERBS;
+
+  logic [POSTERS-1:0] post_valid, post_ready, post_payload_valid, post_payload_ready;
+  logic [QP_W-1:0] post_qp[POSTERS];
+  work_request_t post[POSTERS];
+  logic [DATA_W-1:0] post_payload[POSTERS];
+  logic [QPS-1:0] live, receiving, settling, occupied, stirred, responding, wide_heard, wide_accepted, wide_fault;
+  logic plenty, held, own_ack_ready, wide_answer_ready, served_valid, served_ready, wide, narrow_filling, overflow, foreign_ack;
+  logic [QP_W-1:0] served_qp, request_qp;
+  logic [DATA_W-1:0] served_data;
+  status_e payload_fault, wide_fault_status;
+  own_ack_t own_ack;
+  answer_t wide_answer;
+  request_t served;
+  psn_t served_psn;
+  responder_counts_t narrow_counts;
+
+  for (genvar i = 0; i < CLIENTS; i++) begin : g_client
+    assign {post_valid[i], post_qp[i], post[i], wr_ready[i]} = {wr_valid[i], wr_qp[i], wr[i], post_ready[i]};
+    assign {post_payload_valid[i], post_payload[i], payload_ready[i]} = {payload_valid[i], payload[i], post_payload_ready[i]};
+  end
+
+  sluice_receiver #(.DATA_W(DATA_W), .WIDE_FROM(VERBS != 0 ? STREAMS : 256)) receiver (
       .mac_clk(mac_rx_clk), .mac_valid(mac_rx_tvalid), .mac_data(mac_rx_tdata), .mac_keep(mac_rx_tkeep),
       .mac_last(mac_rx_tlast), .mac_error(mac_rx_tuser), .tap(taps[0]), .tap_data(tap_data[0]),
-      .buffer_bytes(rx_buffer_bytes), .counts(rx), .*
+      .buffer_bytes(rx_buffer_bytes), .filling(narrow_filling), .counts(rx), .*
   );
 
   sluice_allow_list guard (.clk, .entries(allow_list), .word(narrow_word), .allowed);
@@ -175,20 +198,52 @@ module sluice_endpoint
 
   sluice_cm #(.CLIENTS(COMMANDERS), .QPS(QPS), .BASE_PORT(BASE_PORT), .VERBS(VERBS), .STREAMS(STREAMS)) cm (
       .our_mac(identity.mac), .our_ip(identity.ip), .s_ready(narrow_ready[TO_CM]), .s_valid(narrow_valid[TO_CM]), .s_word(narrow_word),
-      .tx(narrow_clients[2'(TO_CM)]), .granted(narrow_granted[2'(TO_CM)]), .idle(idle & ~busy), .s_allowed(allowed),
+      .tx(narrow_clients[2'(TO_CM)]), .granted(narrow_granted[2'(TO_CM)]), .idle(idle & ~busy & ~occupied), .s_allowed(allowed),
       .history(cm_history), .counts(cm_counts), .*
   );
 
   always_ff @(posedge clk) for (int i = 0; i < STREAMS; i++) if (open && open_qp == QP_W'(i)) peers[i] <= open_path.ip;
 
   sluice_transport #(
-      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS), .PATIENT_QPS(STREAMS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
-      .FIRST_MSN(FIRST_MSN)
+      .CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .CLIENTS(POSTERS), .QPS(QPS), .PATIENT_QPS(STREAMS), .PAGES(PAGES), .RATE_CONTROL(RATE_CONTROL),
+      .VERBS(VERBS), .FIRST_MSN(FIRST_MSN)
   ) transport (
+      .wr_valid(post_valid), .wr_ready(post_ready), .wr_qp(post_qp), .wr(post), .payload_valid(post_payload_valid),
+      .payload_ready(post_payload_ready), .payload(post_payload), .responder_counts(narrow_counts),
       .narrow_ready(narrow_ready[TO_RESPONDER]), .narrow_valid(narrow_valid[TO_RESPONDER]), .*
   );
 
-  sluice_transmitter #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .NARROW_CLIENTS(int'(TO_CONTROL) + 1)) transmitter (
+  if (VERBS != 0) begin : g_verbs
+    logic inbox_filling, inbox_overflow, foreign_response;
+    responder_counts_t wide_counts;
+
+    assign filling = narrow_filling || inbox_filling;
+
+    sluice_verbs #(.DATA_W(DATA_W), .QPS(QPS), .CLIENTS(VERBS_CLIENTS), .REGIONS(REGIONS), .FIRST_MSN(FIRST_MSN)) verbs (
+        .paused(blocked.data), .wr_valid(post_valid[CLIENTS]), .wr_ready(post_ready[CLIENTS]), .wr_qp(post_qp[CLIENTS]), .wr(post[CLIENTS]),
+        .payload_valid(post_payload_valid[CLIENTS]), .payload_ready(post_payload_ready[CLIENTS]), .payload(post_payload[CLIENTS]),
+        .left(request_valid && request_ready && request.opcode[6:5] != RC), .left_qp(request_qp), .left_psn(request_psn),
+        .frame_valid(taps[0].valid), .frame_last(taps[0].last), .frame_data(tap_data[0]), .frame_keep(wide),
+        .filling(inbox_filling), .overflow(inbox_overflow), .responder_counts(wide_counts), .*
+    );
+    sluice_pulse_sum #(.WIDTH($bits(responder_counts_t) + 2)) both_paths (
+        .clk, .rst, .a({narrow_counts, rx.overflow, requester_counts.rx_drop_ack_qp}), .b({wide_counts, inbox_overflow, foreign_response}),
+        .sum({responder_counts, overflow, foreign_ack})
+    );
+  end else begin : g_no_verbs
+    logic unused;
+    assign unused = ^{work, stream_valid, stream_data, buffer, region, delivery_ready, m_axi_awready, m_axi_wready, m_axi_bvalid,
+                      m_axi_bresp, m_axi_arready, m_axi_rvalid, m_axi_rdata, m_axi_rresp, live, receiving, plenty, own_ack_ready,
+                      wide_answer_ready, served_ready, wide, request_qp, REGIONS};
+    assign {work_ready, queued, stream_ready, buffer_ready, region_done, arrival, delivery, delivery_data, verbs_counts} = '0;
+    assign {m_axi_aw, m_axi_wvalid, m_axi_wdata, m_axi_wstrb, m_axi_wlast, m_axi_ar, m_axi_rready} = '0;
+    assign {settling, occupied, stirred, responding, wide_heard, wide_accepted, wide_fault, held, own_ack, wide_answer} = '0;
+    assign {served_valid, served_qp, served, served_psn, served_data} = '0;
+    assign {payload_fault, wide_fault_status, filling} = {SUCCESS, SUCCESS, narrow_filling};
+    assign {responder_counts, overflow, foreign_ack} = {narrow_counts, rx.overflow, requester_counts.rx_drop_ack_qp};
+  end
+
+  sluice_transmitter #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES), .NARROW_CLIENTS(int'(TO_CONTROL) + 1), .VERBS(VERBS)) transmitter (
       .payload_start(fetch_start), .payload_fetch(fetch), .payload_done(fetch_done), .payload_data(fetch_data),
       .mac_valid(mac_tx_tvalid), .mac_ready(mac_tx_tready), .mac_data(mac_tx_tdata), .mac_keep(mac_tx_tkeep),
       .mac_last(mac_tx_tlast), .sealed(taps[1]), .sealed_data(tap_data[1]), .*
@@ -196,7 +251,7 @@ module sluice_endpoint
 
   always_ff @(posedge clk) begin
     counts <= '{
-        rx_frames: rx.frames, rx_roce: rx.roce, rx_drop_mac: rx.mac, rx_drop_overflow: rx.overflow,
+        rx_frames: rx.frames, rx_roce: rx.roce, rx_drop_mac: rx.mac, rx_drop_overflow: overflow,
         rx_drop_truncated: rx.truncated, rx_drop_vlan: rx.vlan, rx_drop_address: rx.address, rx_drop_protocol: rx.protocol,
         rx_drop_checksum: rx.checksum, rx_drop_icrc: rx.icrc, rx_drop_header: rx.header, rx_drop_opcode: rx.opcode,
         rx_drop_arp: foreign_arp, rx_drop_icmp: bad_ping, rx_drop_mad: cm_counts.dropped,
@@ -205,7 +260,7 @@ module sluice_endpoint
         tx_drop_paused: reply_discarded, tx_cnps: response_valid && response_ready && response.notification, rate_cuts: rate_cut,
 
         rx_acks: requester_counts.rx_acks, rx_naks: requester_counts.rx_naks, rx_rnr_naks: requester_counts.rx_rnr_naks,
-        rx_drop_ack_qp: requester_counts.rx_drop_ack_qp, rx_drop_ack_psn: requester_counts.rx_drop_ack_psn,
+        rx_drop_ack_qp: foreign_ack, rx_drop_ack_psn: requester_counts.rx_drop_ack_psn,
         rx_drop_ack_overflow: requester_counts.rx_drop_ack_overflow, tx_packets: requester_counts.tx_packets,
         tx_replays: requester_counts.tx_replays, timeouts: requester_counts.timeouts, rx_cnps: requester_counts.rx_cnps,
 
@@ -217,12 +272,6 @@ module sluice_endpoint
         cm_disconnects: cm_counts.disconnects, cm_retries: cm_counts.retries, default: '0
     };
   end
-
-  logic unused_verbs;
-  assign unused_verbs = ^{work, stream_valid, stream_data, buffer, region, delivery_ready, m_axi_awready, m_axi_wready, m_axi_bvalid,
-                          m_axi_bresp, m_axi_arready, m_axi_rvalid, m_axi_rdata, m_axi_rresp, REGIONS};
-  assign {work_ready, queued, stream_ready, buffer_ready, region_done, arrival, delivery, delivery_data, m_axi_aw, m_axi_wvalid,
-          m_axi_wdata, m_axi_wstrb, m_axi_wlast, m_axi_ar, m_axi_rready, verbs_counts} = '0;
 
   // Only ping must have the transmit buffer before it takes a packet.
   logic unused;

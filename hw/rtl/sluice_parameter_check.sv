@@ -35,6 +35,9 @@ module sluice_parameter_check #(
   if (CLK_HZ < 10_000_000 || CLK_HZ > 1_000_000_000) begin : g_clk_hz
     $error("CLK_HZ is %0d: give the frequency of clk in hertz, from 10 MHz to 1 GHz", CLK_HZ);
   end
+  if (RATE_CONTROL != 0 && QPS > 40 && CLK_HZ < 20_000_000) begin : g_pacer
+    $error("CLK_HZ is %0d, too slow to pace %0d QPs: use at least 20 MHz, or RATE_CONTROL=0", CLK_HZ, QPS);
+  end
   if (!is_power_of_two(DATA_W, 64, 512)) begin : g_data_w
     $error("DATA_W is %0d: use 64, 128, 256 or 512", DATA_W);
   end

@@ -1,10 +1,11 @@
-// The receive path from the MAC to the clients: ACKs at full rate, all else on the narrow bus.
+// The receive path from the MAC to the clients: ACKs and the verbs layer's packets at full rate, all else on the narrow bus.
 // Nothing leaves before its checks have passed. An ACK takes about 13 cycles.
 module sluice_receiver
   import sluice_net_pkg::*;
   import sluice_roce_pkg::*;
 #(
-    parameter int DATA_W = 512
+    parameter int DATA_W    = 512,
+    parameter int WIDE_FROM = 256  // see sluice_roce_parser
 ) (
     input  logic                clk,
     input  logic                rst,
@@ -23,6 +24,7 @@ module sluice_receiver
     output narrow_t             narrow_word,
     output tap_t                tap,
     output logic [DATA_W-1:0]   tap_data,
+    output logic                wide,  // with the tap's last beat: the frame is for the verbs layer
     output logic [12:0]         refused_vlan,
     output logic [15:0]         buffer_bytes,
     output logic                filling,
@@ -48,10 +50,10 @@ module sluice_receiver
       .m_length(length), .m_source(source), .m_transport(transport), .m_bytes(parsed_bytes), .verdict, .refused_vlan
   );
 
-  sluice_roce_parser #(.DATA_W(DATA_W)) roce_parser (
+  sluice_roce_parser #(.DATA_W(DATA_W), .WIDE_FROM(WIDE_FROM)) roce_parser (
       .clk, .s_valid(parsed_valid), .s_last(parsed_last), .s_index(index), .s_data(parsed_data), .s_bytes(parsed_bytes),
       .s_tagged(parsed_tagged), .s_length(length), .s_source(source), .s_transport(transport), .s_verdict(verdict),
-      .m_valid(judged_valid), .m_last(judged_last), .m_data(judged_data), .m_keep(keep), .m_client(client),
+      .m_valid(judged_valid), .m_last(judged_last), .m_data(judged_data), .m_keep(keep), .m_wide(wide), .m_client(client),
       .m_tagged(judged_tagged), .m_words(words), .m_bytes(judged_bytes), .ack_valid, .ack, .net_verdict,
       .icrc_passed(counts.roce), .bad_icrc(counts.icrc), .bad_header(counts.header), .bad_opcode(counts.opcode)
   );

@@ -3,7 +3,9 @@
 module sluice_roce_builder
   import sluice_net_pkg::*;
   import sluice_roce_pkg::*;
-(
+#(
+    parameter int VERBS = 0
+) (
     input  logic [11:0] vlan,
     input  classes_t    classes,
     input  route_t      route,           // of the response if there is one, else of the request
@@ -23,7 +25,7 @@ module sluice_roce_builder
 );
   localparam int BASE_WORDS = (IP_BYTES + UDP_BYTES + BTH_BYTES) / 4;
 
-  logic has_reth, has_immediate;
+  logic is_datagram;
   logic [3:0] request_words;
   bth_t bth;
   logic [159:0] extensions;
@@ -33,25 +35,28 @@ module sluice_roce_builder
   assign reply_ready = m_ready && !response_valid;
   assign request_ready = reply_ready && !reply_valid;
 
-  assign has_reth = request.write && request.position inside {FIRST, ONLY, ONLY_IMMEDIATE};
-  assign has_immediate = request.position inside {LAST_IMMEDIATE, ONLY_IMMEDIATE};
-  assign request_words = has_reth ? 4'(has_immediate ? BASE_WORDS + 5 : BASE_WORDS + 4)
-                                  : 4'(has_immediate ? BASE_WORDS + 1 : BASE_WORDS);
+  assign is_datagram = VERBS != 0 && request.opcode[6] && !response_valid;
+  assign request_words = 4'(BASE_WORDS) + 4'(request.words);
 
   always_comb begin
     bth = '{
-        opcode: (request.write ? OP_WRITE_FIRST : OP_SEND_FIRST) + 8'(request.position),
+        opcode: VERBS != 0 ? request.opcode : 8'(request.opcode[3:0]),
         solicited: request.solicited, migrated: 1'b1, pad: -request.bytes[1:0], partition: 16'hffff,
         qpn: route.qpn, ack_request: request.ack_request, psn: request_psn, default: '0
     };
-    extensions = {request.address, request.rkey, request.message_bytes, request.immediate};
-    if (!has_reth) extensions[159:128] = request.immediate;
+    extensions = {request.address, request.rkey, request.extra[31:0], request.immediate};
+    if (!request.addressed) extensions[159:128] = request.immediate;
     m_frame = '{
         kind: FRAME_ROCE, narrow: 1'b0, mac: route.mac, pcp: classes.data_pcp, vlan: vlan, ip: route.ip, anonymous: 1'b0,
         tos: {classes.data_dscp[6] ? classes.data_dscp[5:0] : route.dscp, classes.data_ecn ? ECN_CAPABLE : 2'b00},
         source_port: {2'b11, route.flow}, transport: '0, header_words: request_words, payload_bytes: request.bytes,
         packet_bytes: {request.bytes[12:2] + 11'(request_words) + 11'(ICRC_BYTES / 4) + 11'(request.bytes[1:0] != 0), 2'b00}
     };
+
+    if (is_datagram) begin
+      {m_frame.mac, m_frame.ip, bth.qpn} = {request.extra, request.address[63:32], request.address[23:0]};
+      extensions[159:64] = {request.rkey, 8'd0, route.qpn, request.immediate};
+    end
 
     if (response_valid && response.notification) begin
       bth = '{opcode: OP_CNP, partition: 16'hffff, congestion: BECN, qpn: route.qpn, default: '0};

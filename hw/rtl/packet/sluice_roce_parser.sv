@@ -1,11 +1,13 @@
-// Gives every frame its final verdict. An ACK or a CNP goes straight to the requester; any other packet
-// that is for us goes to the narrow path, and the rest raise one drop count each.
+// Gives every frame its final verdict. A packet of a QP from WIDE_FROM on is for the verbs layer. A CNP or
+// another ACK goes straight to the requester; any other packet that is for us goes to the narrow
+// path, and the rest raise one drop count each.
 // Five cycles of latency, one beat a cycle, and a frame may be one beat.
 module sluice_roce_parser
   import sluice_net_pkg::*;
   import sluice_roce_pkg::*;
 #(
-    parameter int DATA_W = 512
+    parameter int DATA_W    = 512,
+    parameter int WIDE_FROM = 256  // the low byte of a QP number
 ) (
     input  logic              clk,
     input  logic              s_valid,      // from sluice_net_parser
@@ -23,6 +25,7 @@ module sluice_roce_parser
     output logic [6:0]        m_bytes,
     output logic [DATA_W-1:0] m_data,
     output logic              m_keep,
+    output logic              m_wide,       // for the verbs layer
     output narrow_client_e    m_client,
     output logic              m_tagged,
     output logic [10:0]       m_words,
@@ -40,15 +43,17 @@ module sluice_roce_parser
     logic valid, last, has_tag;
     logic [6:0] bytes;
     logic [10:0] words;
-    logic sized, header_right, is_ack, is_mad, is_request;
+    logic sized, header_right, is_ack, is_mad, is_request, is_wide;
   } findings_t;
 
   bth_t bth;
   findings_t found, judged;
   rx_verdict_e verdict;
-  logic icrc_right, is_roce, passed, usable;
+  logic icrc_right, is_roce, passed, usable, is_wide;
 
   assign bth = s_transport[127-:$bits(bth_t)];
+  assign is_wide = WIDE_FROM < 256 && bth.qpn[7:0] >= 8'(WIDE_FROM)
+      && (bth.opcode <= OP_UC_WRITE_ONLY_IMMEDIATE || bth.opcode inside {OP_UD_SEND_ONLY, OP_UD_SEND_IMMEDIATE});
 
   always_ff @(posedge clk) begin
     {found.valid, found.last, found.has_tag, found.bytes} <= {s_valid, s_last, s_tagged, s_bytes};
@@ -58,6 +63,7 @@ module sluice_roce_parser
       // Either membership of the default partition will do.
       found.header_right <= bth.version == 0 && &bth.partition[14:0]
           && (bth.opcode != OP_ACK || s_length == 16'(EMPTY_PACKET_BYTES + 4)) && (bth.opcode != OP_CNP || s_length == 16'(CNP_BYTES));
+      found.is_wide <= is_wide;
       found.is_ack <= bth.opcode inside {OP_ACK, OP_CNP};
       found.is_mad <= bth.opcode == OP_UD_SEND_ONLY && bth.qpn == 1;
       found.is_request <= bth.opcode[7:5] == 0 && !(bth.opcode inside {[OP_READ_RESPONSE_FIRST : OP_ATOMIC_ACK]});
@@ -82,14 +88,15 @@ module sluice_roce_parser
     {net_verdict, verdict} <= {verdict, s_verdict};
     {m_valid, m_last, m_tagged, m_bytes} <= {judged.valid, judged.last, judged.has_tag, judged.bytes};
     m_words <= verdict == RX_ARP ? 11'(ARP_BYTES / 4) : judged.words;
-    m_keep <= verdict inside {RX_ARP, RX_ICMP, RX_CONTROL} || (usable && (judged.is_mad || judged.is_request));
+    m_keep <= verdict inside {RX_ARP, RX_ICMP, RX_CONTROL} || (usable && (judged.is_mad || (judged.is_request && !judged.is_wide)));
+    m_wide <= usable && judged.is_wide && !judged.is_mad;
     m_client <= verdict == RX_ARP ? TO_ARP : verdict == RX_ICMP ? TO_PING : verdict == RX_CONTROL ? TO_CONTROL
               : judged.is_mad ? TO_CM : TO_RESPONDER;
-    ack_valid <= usable && judged.is_ack;
+    ack_valid <= usable && judged.is_ack && !judged.is_wide;
     icrc_passed <= passed;
     bad_icrc <= is_roce && judged.sized && !icrc_right;
     bad_header <= (is_roce && !judged.sized) || (passed && !judged.header_right);
-    bad_opcode <= usable && !(judged.is_ack || judged.is_mad || judged.is_request);
+    bad_opcode <= usable && !(judged.is_ack || judged.is_mad || judged.is_request || judged.is_wide);
   end
 
   // The requester needs no MSN, and the responder reads the rest from the narrow bus.

@@ -35,10 +35,14 @@ package sluice_roce_pkg;
 
   localparam logic [7:0] OP_SEND_FIRST = 8'h00;
   localparam logic [7:0] OP_WRITE_FIRST = 8'h06;
-  localparam logic [7:0] OP_READ_RESPONSE_FIRST = 8'h0d;
+  localparam logic [7:0] OP_READ = 8'h0c;
+  localparam logic [7:0] OP_READ_RESPONSE_FIRST = 8'h0d, OP_READ_RESPONSE_MIDDLE = 8'h0e;
+  localparam logic [7:0] OP_READ_RESPONSE_LAST = 8'h0f, OP_READ_RESPONSE_ONLY = 8'h10;
   localparam logic [7:0] OP_ACK = 8'h11;
   localparam logic [7:0] OP_ATOMIC_ACK = 8'h12;
-  localparam logic [7:0] OP_UD_SEND_ONLY = 8'h64;
+  localparam logic [7:0] OP_COMPARE_SWAP = 8'h13, OP_FETCH_ADD = 8'h14;
+  localparam logic [7:0] OP_UC_WRITE_ONLY_IMMEDIATE = 8'h2b;
+  localparam logic [7:0] OP_UD_SEND_ONLY = 8'h64, OP_UD_SEND_IMMEDIATE = 8'h65;
   localparam logic [7:0] OP_CNP = 8'h81;
   localparam int CNP_BYTES = EMPTY_PACKET_BYTES + 16;
   localparam logic [7:0] BECN = 8'h40;
@@ -46,7 +50,7 @@ package sluice_roce_pkg;
   // Bits 6:5 of a syndrome give its class, and bits 4:0 a credit count, timer code or NAK code.
   localparam logic [1:0] CLASS_ACK = 2'b00, CLASS_RNR = 2'b01, CLASS_NAK = 2'b11;
   localparam logic [4:0] NO_CREDITS = 5'h1f;
-  localparam logic [4:0] NAK_SEQUENCE = 5'd0, NAK_INVALID_REQUEST = 5'd1, NAK_OPERATION = 5'd3;
+  localparam logic [4:0] NAK_SEQUENCE = 5'd0, NAK_INVALID_REQUEST = 5'd1, NAK_ACCESS = 5'd2, NAK_OPERATION = 5'd3;
 
   // A packet to send, less its payload.
   typedef struct packed {
@@ -57,15 +61,18 @@ package sluice_roce_pkg;
     qpn_t qpn;
   } route_t;
 
+  // A datagram has its destination in `address` and `extra`, its Q_Key in `rkey`, and its own QP number
+  // in its route. A response has its AETH in `immediate`. An atomic's operands or result are payload.
   typedef struct packed {
-    logic write;  // else a SEND
-    position_e position;
+    logic [7:0] opcode;
+    logic addressed;  // the extension starts with `address`
+    logic [2:0] words;  // of that extension
     logic solicited;
     logic ack_request;
     sluice_net_pkg::length_t bytes;
     logic [63:0] address;
     logic [31:0] rkey;
-    logic [31:0] message_bytes;
+    logic [47:0] extra;  // the length in a RETH
     logic [31:0] immediate;
   } request_t;
 
@@ -90,6 +97,19 @@ package sluice_roce_pkg;
     logic frames, roce;
     logic mac, overflow, truncated, vlan, address, protocol, checksum, icrc, header, opcode;
   } receiver_counts_t;
+
+  // The words between the BTH and the payload, less an atomic's operands or result.
+  function automatic logic [2:0] extension_words(logic [7:0] opcode);
+    if (opcode[7:5] == OP_UD_SEND_ONLY[7:5]) return opcode[0] ? 3'd3 : 3'd2;
+    case (8'(opcode[4:0]))
+      OP_WRITE_FIRST + 8'(ONLY_IMMEDIATE): return 3'd5;
+      OP_WRITE_FIRST, OP_WRITE_FIRST + 8'(ONLY), OP_READ: return 3'd4;
+      OP_COMPARE_SWAP, OP_FETCH_ADD: return 3'd3;
+      8'(LAST_IMMEDIATE), 8'(ONLY_IMMEDIATE), OP_WRITE_FIRST + 8'(LAST_IMMEDIATE), OP_READ_RESPONSE_FIRST,
+      OP_READ_RESPONSE_LAST, OP_READ_RESPONSE_ONLY, OP_ACK, OP_ATOMIC_ACK: return 3'd1;
+      default: return 3'd0;
+    endcase
+  endfunction
 
   localparam logic [31:0] CRC_POLYNOMIAL = 32'hedb8_8320;
 

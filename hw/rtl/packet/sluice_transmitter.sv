@@ -6,7 +6,8 @@ module sluice_transmitter
 #(
     parameter int DATA_W          = 512,
     parameter int MIN_FRAME_BYTES = 60,
-    parameter int NARROW_CLIENTS  = 3
+    parameter int NARROW_CLIENTS  = 3,
+    parameter int VERBS           = 0
 ) (
     input  logic                            clk,
     input  logic                            rst,
@@ -54,7 +55,9 @@ module sluice_transmitter
       .fetch_start(fetch_start[1]), .fetch(fetch[1]), .fetch_done(fetch_done[1]), .fetch_data(narrow_data)
   );
 
-  sluice_roce_builder builder (.vlan(identity.vlan), .m_valid(frame_valid), .m_ready(frame_ready), .m_frame(frame), .*);
+  sluice_roce_builder #(.VERBS(VERBS)) builder (
+      .vlan(identity.vlan), .m_valid(frame_valid), .m_ready(frame_ready), .m_frame(frame), .*
+  );
 
   sluice_framer #(.DATA_W(DATA_W), .MIN_FRAME_BYTES(MIN_FRAME_BYTES)) framer (
       .s_valid(frame_valid), .s_ready(frame_ready), .s_frame(frame), .wide_data(payload_data),

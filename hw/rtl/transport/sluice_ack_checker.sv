@@ -4,10 +4,12 @@ module sluice_ack_checker
   import sluice_net_pkg::*;
   import sluice_roce_pkg::*;
   import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
 #(
     parameter  int QPS   = 5,
     parameter  int PAGES = 1024,
     parameter  int READS = 1,
+    parameter  int VERBS = 0,
     localparam int QP_W  = QPS > 1 ? $clog2(QPS) : 1,
     localparam int CW    = $clog2(PAGES) + 1
 ) (
@@ -19,6 +21,8 @@ module sluice_ack_checker
     input  logic [QPS-1:0]             sending,
     input  logic                       s_valid,
     input  ack_t                       s_ack,
+    input  own_ack_t                   own_ack,
+    output logic                       own_ack_ready,
     output logic [QP_W-1:0]            query_qp,
     input  ip_t                        peer_ip,       // these three of query_qp
     input  qpn_t                       own_qpn,
@@ -48,8 +52,17 @@ module sluice_ack_checker
     logic [CW-1:0] count;
   } mark_t;
 
+  typedef struct packed {
+    logic own;
+    logic made;
+    status_e status;
+  } origin_t;
+
   state_e state;
-  ack_t ack;
+  ack_t ack, incoming;
+  origin_t origin, queued_origin;
+  logic made;
+  status_e status;
   logic ack_valid, ours, usable, apply, notification;
   logic [$clog2(DEPTH):0] level;
   logic [QP_W-1:0] qp;
@@ -66,9 +79,18 @@ module sluice_ack_checker
   assign count_overflow = s_valid && (level[$clog2(DEPTH)] || (s_ack.notification && level[$clog2(DEPTH)-1]));
   assign rnr_code = code;
 
-  sluice_fifo #(.data_t(ack_t), .DEPTH(DEPTH)) queue (
-      .clk, .rst, .s_valid(s_valid && !count_overflow), .s_data(s_ack),
-      .m_valid(ack_valid), .m_ready(state == READ), .m_data(ack), .level
+  assign own_ack_ready = !s_valid && level < 4;
+  assign origin = VERBS != 0 ? queued_origin : '0;
+
+  always_comb begin
+    incoming = s_ack;
+    if (VERBS != 0 && !s_valid) {incoming.notification, incoming.qpn[7:0], incoming.psn, incoming.syndrome} = {1'b0, own_ack.qp, own_ack.psn, own_ack.syndrome};
+  end
+
+  sluice_fifo #(.data_t(logic [$bits(origin_t)+$bits(ack_t)-1:0]), .DEPTH(DEPTH)) queue (
+      .clk, .rst, .s_valid((s_valid && !count_overflow) || (VERBS != 0 && own_ack.valid && own_ack_ready)),
+      .s_data({s_valid ? '0 : {1'b1, own_ack.made, own_ack.status}, incoming}),
+      .m_valid(ack_valid), .m_ready(state == READ), .m_data({queued_origin, ack}), .level
   );
   sluice_table #(.data_t(mark_t), .DEPTH(QPS), .READS(READS + 1)) table_of_marks (
       .clk, .clear({QPS{rst}}), .write(open || (apply && usable)), .write_index(open ? open_qp : qp),
@@ -85,7 +107,8 @@ module sluice_ack_checker
       READ: begin
         if (ack_valid) state <= JUDGE;
         {qp, notification, kind, code} <= {query_qp, ack.notification, ack.syndrome};
-        ours <= ack.source == peer_ip && ack.qpn == own_qpn && ack.qpn[7:0] < 8'(QPS) && sending[query_qp];
+        {made, status} <= {origin.made, origin.status};
+        ours <= (origin.own || (ack.source == peer_ip && ack.qpn == own_qpn && ack.qpn[7:0] < 8'(QPS))) && sending[query_qp];
         beyond <= ack.psn - marks[READS].psn;
         outstanding <= highest_count - marks[READS].count;
         mark <= {ack.psn, marks[READS].count};
@@ -100,17 +123,17 @@ module sluice_ack_checker
       end
       default: if (apply) state <= READ;
     endcase
-    heard <= QPS'(apply && ours) << qp;
+    heard <= QPS'(apply && ours && !made) << qp;
     progress <= kind == CLASS_ACK || beyond[CW-1:0] != 0 ? applied : '0;
     nak <= kind == CLASS_NAK && code == NAK_SEQUENCE ? applied : '0;
     rnr_nak <= kind == CLASS_RNR ? applied : '0;
     fatal <= kind == CLASS_NAK && code != NAK_SEQUENCE ? applied : '0;
     notified <= QPS'(apply && ours && notification) << qp;
-    fatal_status <= code == NAK_INVALID_REQUEST ? REMOTE_INVALID_REQUEST
+    fatal_status <= status != SUCCESS ? status : code == NAK_INVALID_REQUEST ? REMOTE_INVALID_REQUEST
                   : code == NAK_OPERATION ? REMOTE_OPERATION_ERROR : REMOTE_ACCESS_ERROR;
-    count_ack <= apply && usable && kind == CLASS_ACK;
-    count_foreign <= apply && !ours;
-    count_stale <= apply && ours && !usable && !notification;
+    count_ack <= apply && usable && kind == CLASS_ACK && !made;
+    count_foreign <= apply && !ours && !made;
+    count_stale <= apply && ours && !usable && !notification && !made;
     if (rst) state <= READ;
   end
 endmodule

@@ -13,6 +13,7 @@ module sluice_acknowledger
     input  logic            data_blocked,
     input  logic            control_blocked,
     input  logic [QPS-1:0]  restart,
+    input  logic [QPS-1:0]  responding,  // READ responses wait, which no ACK may pass
     input  logic [QP_W-1:0] s_qp,
     input  logic            s_valid,
     input  logic            s_repeated,  // with s_valid: it says nothing new, so one that waits stays
@@ -25,19 +26,19 @@ module sluice_acknowledger
 );
   logic [QPS-1:0] answers, notices, eligible, taken, has_notified;
   logic [QP_W-1:0] pick;
-  logic looking, notifying, write, notify, replaced;
+  logic found, looking, notifying, write, notify, replaced;
   response_t stored;
   logic [15:0] now, notified_at, since;
   logic [QP_W-1:0] marked_qp;
   logic marked;
 
-  assign eligible = (data_blocked ? '0 : answers) | (control_blocked ? '0 : notices);
+  assign eligible = (data_blocked ? '0 : answers & ~responding) | (control_blocked ? '0 : notices);
   assign write = s_valid && !(s_repeated && answers[s_qp]);
   assign notifying = notices[m_qp] && !control_blocked;
   assign notify = marked && (!has_notified[marked_qp] || since > 16'(cnp_interval));
   assign taken = QPS'(m_valid && m_ready) << m_qp;
 
-  sluice_round_robin #(.N(QPS)) turn (.requests(eligible), .previous(m_qp), .pick);
+  sluice_picker #(.N(QPS)) turn (.clk, .requests(eligible), .previous(m_qp), .found, .pick);
 
   sluice_lookup #(.data_t(response_t), .DEPTH(QPS)) responses (
       .clk, .write, .write_index(s_qp), .write_data(s_response), .read_index(m_qp), .read_data(stored)
@@ -54,7 +55,7 @@ module sluice_acknowledger
     answers <= (answers & ~(m_response.notification || replaced ? '0 : taken) | QPS'(write) << s_qp) & ~restart;
     replaced <= (replaced && !looking) || (write && s_qp == m_qp);
 
-    looking <= !looking && !m_valid && eligible != 0;
+    looking <= !looking && !m_valid && found;
     if (!looking && !m_valid) m_qp <= pick;
     if (m_ready || (m_response.notification ? control_blocked : data_blocked)) m_valid <= 1'b0;
     if (looking) begin

@@ -1,4 +1,5 @@
-// Cuts each work request into packets at the path MTU, and writes them to the end of its QP's list.
+// Cuts each work request into packets at the path MTU, unless it is a piece already, and writes them
+// to the end of its QP's list.
 // One cycle for the request, then for each packet one cycle and its beats, at least one.
 module sluice_admit
   import sluice_roce_pkg::*;
@@ -8,6 +9,7 @@ module sluice_admit
     parameter  int DATA_W = 512,
     parameter  int QPS    = 5,
     parameter  int PAGES  = 1024,
+    parameter  int VERBS  = 0,
     localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
     localparam int PAGE_W = $clog2(PAGES),
     localparam int BEAT_W = $clog2(PAGE_BYTES * 8 / DATA_W)
@@ -26,6 +28,7 @@ module sluice_admit
     input  logic                     s_payload_valid,
     output logic                     s_payload_ready,
     input  logic [DATA_W-1:0]        s_payload,
+    input  status_e                  s_fault,  // with a piece's last beat
     output logic                     take,
     input  logic [PAGE_W-1:0]        take_page,
     output logic                     beat_write,
@@ -36,6 +39,7 @@ module sluice_admit
     output page_note_t               page_note,
     output logic [PAGE_W-1:0]        packet_page,  // with page_note.ends_packet
     output request_t                 packet,
+    output packet_note_t             packet_note,
     output logic [QPS-1:0]           admitted,  // a cycle before that
     output logic [QPS-1:0]           malformed,
     input  logic [QP_W-1:0]          count_qp,
@@ -53,7 +57,8 @@ module sluice_admit
   state_e state;
   work_request_t request;
   logic [31:0] last_byte;  // of what is left; all ones for an empty request
-  logic first, hollow, unknown, is_write, has_immediate, fits, ends, has_payload;
+  logic given, first, hollow, unknown, is_write, has_immediate, fits, ends, has_payload;
+  logic [3:0] span;
   logic [11:0] packet_last_byte;
   logic [11-BYTE_W:0] beats_left;
   logic [BEAT_W-1:0] beat;
@@ -66,11 +71,12 @@ module sluice_admit
   assign s_payload_ready = state == COPY && has_payload;
   assign working = QPS'(state != IDLE || page_write) << qp;
 
-  assign unknown = request.opcode > WR_SEND_IMMEDIATE || (last_byte[31] && request.length[31]);
-  assign hollow = last_byte[31] || request.opcode > WR_SEND_IMMEDIATE;
+  assign given = VERBS != 0 && request.piece.given;
+  assign unknown = !given && (request.opcode > WR_SEND_IMMEDIATE || (last_byte[31] && request.length[31]));
+  assign hollow = last_byte[31] || (!given && request.opcode > WR_SEND_IMMEDIATE);
   assign is_write = request.opcode inside {WR_WRITE, WR_WRITE_IMMEDIATE};
   assign has_immediate = request.opcode inside {WR_WRITE_IMMEDIATE, WR_SEND_IMMEDIATE};
-  assign fits = hollow || (last_byte[30:12] == 0 && (last_byte[11:8] & ~mtu_mask) == 0);
+  assign fits = given || hollow || (last_byte[30:12] == 0 && (last_byte[11:8] & ~mtu_mask) == 0);
 
   assign step = state == COPY && (s_payload_valid || !has_payload);
   assign last_beat = beats_left == 0;
@@ -85,19 +91,26 @@ module sluice_admit
   );
   sluice_table #(.data_t(tail_t), .DEPTH(QPS), .READS(2)) tail_counts (
       .clk, .clear(restart), .write(commit), .write_index(qp),
-      .write_data({tail.count + 1'b1, ask ? 5'd0 : tail.unasked + 1'b1}),
+      .write_data({tail.count + (PAGE_W + 1)'(span) + 1'b1, ask ? 5'd0 : tail.unasked + 1'b1}),
       .read_index({count_qp, qp}), .read_data(tails)
   );
   assign count = tails[1].count;
 
   logic ack_request;
   position_e position;
+  logic [7:0] opcode;
+  logic [2:0] words;
+  status_e fault;
 
+  assign opcode = given ? request.piece.opcode : (is_write ? OP_WRITE_FIRST : OP_SEND_FIRST) + 8'(position);
+  assign words = extension_words(opcode);
+  assign packet_note = '{span: span, fault: given ? fault : SUCCESS, earlier: request.piece.count};
   assign packet = '{
-      write: is_write, position: position, ack_request: ack_request,
-      solicited: request.solicited && ends && request.opcode != WR_WRITE,
+      opcode: opcode, addressed: words >= 3, words: words, ack_request: ack_request && opcode[6:5] == RC,
+      solicited: request.solicited && (given || (ends && request.opcode != WR_WRITE)),
       bytes: has_payload ? 13'(packet_last_byte) + 1'b1 : '0,
-      address: request.address, rkey: request.rkey, message_bytes: request.length, immediate: request.immediate
+      address: request.address, rkey: request.rkey, immediate: request.immediate,
+      extra: given ? request.piece.extra : 48'(request.length)
   };
 
   always_ff @(posedge clk) begin
@@ -113,6 +126,7 @@ module sluice_admit
         if (first || room[qp]) state <= COPY;
         malformed <= QPS'(unknown) << qp;
         {ends, has_payload} <= {fits, !hollow};
+        span <= given && request.piece.opcode == OP_READ ? request.piece.count : '0;
         packet_last_byte <= fits ? last_byte[11:0] : {mtu_mask, 8'hff};
         beats_left <= hollow ? '0 : (12 - BYTE_W)'((fits ? last_byte[11:0] : {mtu_mask, 8'hff}) >> BYTE_W);
         if (!fits) position <= first ? FIRST : MIDDLE;
@@ -125,12 +139,14 @@ module sluice_admit
           {beat_address, beat_data} <= {page_next, beat, s_payload};
           beat <= beat + 1'b1;
           beats_left <= beats_left - 1'b1;
-          page_note <= '{ends_packet: last_beat, ends_request: ends, signaled: request.signaled, id: request.id};
+          page_note <= '{
+              ends_packet: last_beat, ends_request: given ? request.piece.ends : ends, signaled: request.signaled, id: request.id, span: span
+          };
         end
         if (take) {page_next, tail.unasked} <= {take_page, tail.unasked + 1'b1};
         if (commit) begin
           state <= ends ? IDLE : PLAN;
-          {first, ack_request} <= {1'b0, ask};
+          {first, ack_request, fault} <= {1'b0, ask, s_fault};
           last_byte[30:8] <= last_byte[30:8] + ~23'(packet_last_byte[11:8]);
         end
       end
@@ -139,5 +155,5 @@ module sluice_admit
   end
 
   logic unused;
-  assign unused = ^{tails[1].unasked, request.piece};
+  assign unused = ^tails[1].unasked;
 endmodule

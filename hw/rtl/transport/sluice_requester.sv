@@ -1,4 +1,4 @@
-// The RC requester for WRITE and SEND, with go-back-N recovery. sluice_transport_pkg explains the lists.
+// The requester, with go-back-N recovery. sluice_transport_pkg explains the lists.
 // A packet is offered three cycles after its last beat came in. Three cycles a packet, at least.
 module sluice_requester
   import sluice_roce_pkg::*;
@@ -9,6 +9,7 @@ module sluice_requester
     parameter  int DATA_W = 512,
     parameter  int QPS    = 5,
     parameter  int PAGES  = 1024,
+    parameter  int VERBS  = 0,
     localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
     localparam int PAGE_W = $clog2(PAGES)
 ) (
@@ -35,6 +36,7 @@ module sluice_requester
     // Work in, completions out.
     output logic [QPS-1:0]             room,
     output logic [QPS-1:0][PAGE_W-1:0] spare,
+    output logic                       plenty,
     output logic [QPS-1:0]             unsent,
     input  logic                       s_valid,
     output logic                       s_ready,
@@ -43,6 +45,7 @@ module sluice_requester
     input  logic                       s_payload_valid,
     output logic                       s_payload_ready,
     input  logic [DATA_W-1:0]          s_payload,
+    input  status_e                    s_fault,
     output completion_t                completion,
     // Packets out, ACKs in.
     output logic                       m_valid,
@@ -56,6 +59,10 @@ module sluice_requester
     output logic [DATA_W-1:0]          fetch_data,
     input  logic                       ack_valid,
     input  ack_t                       ack,
+    input  own_ack_t                   own_ack,
+    output logic                       own_ack_ready,
+    input  logic [QPS-1:0]             stirred,  // by a part of a READ's response
+    input  logic                       held,     // the ACKs that UC and UD make for themselves are backing up
     // Instruments.
     output logic [QPS-1:0]             rnr_wait,
     output logic [PAGE_W:0]            pages_in_use,
@@ -67,7 +74,7 @@ module sluice_requester
   typedef logic [PAGE_W:0] count_t;
   typedef logic [QP_W-1:0] index_t;
 
-  logic [QPS-1:0] restart, working, holding, admitted, malformed, skipped;
+  logic [QPS-1:0] restart, working, holding, admitted, malformed, skipped, spoiled, probing;
   logic [QPS-1:0] progress, nak, rnr_nak, fatal, timeout, exhausted;
   index_t admit_qp, retire_qp, timer_qp, checker_qp, left_qp, held_qp;
   page_t take_page, page_next, packet_page, m_page, oldest_page, held_page;
@@ -77,14 +84,15 @@ module sluice_requester
   logic [DATA_W-1:0] beat_data;
   page_note_t page_note;
   request_t packet;
+  packet_note_t packet_note;
   logic [4:0] rnr_code;
-  status_e fatal_status, exhausted_status;
+  status_e fatal_status, exhausted_status, spoiled_status;
 
   assign restart = QPS'(open) << open_qp | {QPS{rst}};
-  assign fault = malformed | fatal | exhausted;
+  assign fault = malformed | fatal | exhausted | spoiled;
   always_comb
     for (int i = 0; i < QPS; i++)
-      fault_status[i] = fatal[i] ? fatal_status : exhausted[i] ? exhausted_status : LOCAL_OPERATION_ERROR;
+      fault_status[i] = fatal[i] ? fatal_status : exhausted[i] ? exhausted_status : spoiled[i] ? spoiled_status : LOCAL_OPERATION_ERROR;
 
   always_ff @(posedge clk) idle <= ~(working | holding);
 
@@ -100,7 +108,8 @@ module sluice_requester
       .read_index(admit_qp), .read_data(mtu_mask)
   );
   sluice_lookup #(.data_t(logic [10:0]), .DEPTH(QPS)) limits (
-      .clk, .write(open), .write_index(open_qp), .write_data({open_path.ack_timeout, open_path.retries, open_path.rnr_retries}),
+      .clk, .write(open), .write_index(open_qp),
+      .write_data({open_path.transport == RC ? open_path.ack_timeout : 5'd0, open_path.retries, open_path.rnr_retries}),
       .read_index(timer_qp), .read_data({ack_timeout, retry_limit, rnr_retry_limit})
   );
   sluice_lookup #(.data_t(logic [55:0]), .DEPTH(QPS)) peers (
@@ -115,11 +124,11 @@ module sluice_requester
 
   assign error_psn = unacked_psn[ERROR];
 
-  sluice_page_pool #(.QPS(QPS), .PAGES(PAGES)) pool (
+  sluice_page_pool #(.QPS(QPS), .PAGES(PAGES), .VERBS(VERBS)) pool (
       .take_qp(admit_qp), .free_qp(held_qp), .free_page(held_page), .in_use(pages_in_use), .*
   );
 
-  sluice_admit #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) admit (
+  sluice_admit #(.DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES), .VERBS(VERBS)) admit (
       .qp(admit_qp), .count_qp(m_qp), .count(admitted_count), .*
   );
 
@@ -128,27 +137,28 @@ module sluice_requester
       .queue_asks(m_request.ack_request), .queue_replay(m_replay), .query_page(oldest_page), .query_in_use(oldest_in_use), .*
   );
 
-  sluice_scheduler #(.QPS(QPS), .PAGES(PAGES)) scheduler (
-      .may_send(paused ? '0 : sending & ~rnr_wait & ~throttled), .packet_write(page_write && page_note.ends_packet), .qp(m_qp),
+  sluice_scheduler #(.QPS(QPS), .PAGES(PAGES), .VERBS(VERBS)) scheduler (
+      .may_send(paused || (VERBS != 0 && held) ? '0 : sending & ~rnr_wait & ~throttled & ~probing),
+      .packet_write(page_write && page_note.ends_packet), .qp(m_qp),
       .acked_count(acked_count[SCHEDULER]), .unacked_psn(unacked_psn[SCHEDULER]),
       .rewind_qp(held_qp), .rewind_page(held_page), .rewind_count(held_count),
       .sent_qp(retire_qp), .highest_qp(checker_qp), .*
   );
 
-  sluice_retire #(.QPS(QPS), .PAGES(PAGES)) retire (
+  sluice_retire #(.QPS(QPS), .PAGES(PAGES), .VERBS(VERBS)) retire (
       .wake(progress | skipped | QPS'(left) << left_qp | (holding & ~live)), .go_back(nak | rnr_nak | timeout),
       .page_address(beat_address[BEAT_W+:PAGE_W]), .qp(retire_qp), .acked_count(acked_count[RETIRE]), .*
   );
 
-  sluice_ack_checker #(.QPS(QPS), .PAGES(PAGES), .READS(4)) ack_checker (
+  sluice_ack_checker #(.QPS(QPS), .PAGES(PAGES), .READS(4), .VERBS(VERBS)) ack_checker (
       .open_psn(open_path.first_psn), .s_valid(ack_valid), .s_ack(ack), .query_qp(checker_qp),
       .read_qp({error_qp, timer_qp, retire_qp, m_qp}), .count_ack(counts.rx_acks), .count_foreign(counts.rx_drop_ack_qp),
       .count_stale(counts.rx_drop_ack_psn), .count_overflow(counts.rx_drop_ack_overflow), .*
   );
 
-  sluice_retry_timer #(.CLK_HZ(CLK_HZ), .QPS(QPS), .PAGES(PAGES)) retry_timer (
+  sluice_retry_timer #(.CLK_HZ(CLK_HZ), .QPS(QPS), .PAGES(PAGES), .VERBS(VERBS)) retry_timer (
       .asked(left && left_asks), .asked_qp(left_qp), .asked_count(left_count), .asked_again(left_replay),
-      .qp(timer_qp), .acked_count(acked_count[TIMER]), .*
+      .progress(progress | (VERBS != 0 ? stirred : '0)), .qp(timer_qp), .acked_count(acked_count[TIMER]), .*
   );
 
   assign counts.rx_naks = |(nak | fatal);

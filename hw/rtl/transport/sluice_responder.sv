@@ -1,4 +1,4 @@
-// The RC responder for SENDs, on the narrow bus. It acknowledges on request and for each duplicate,
+// The RC responder for SENDs, on the narrow bus. With VERBS it serves only the streams. It acknowledges on request and for each duplicate,
 // sends one NAK for each gap and another if that is still open after 4 to 8 ms, and ends the
 // connection on any request that it cannot carry out.
 // Payload comes out five cycles after it went in, one word a cycle.

@@ -8,6 +8,7 @@ module sluice_retire
 #(
     parameter  int QPS    = 5,
     parameter  int PAGES  = 1024,
+    parameter  int VERBS  = 0,
     localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
     localparam int PAGE_W = $clog2(PAGES)
 ) (
@@ -48,15 +49,18 @@ module sluice_retire
   logic [QP_W-1:0] pick;
   logic [PAGE_W:0] count;
   stored_t stored;
-  logic acked, can_free, succeeded, retired;
+  logic [PAGE_W:0] past_acked, span;
+  logic found, acked, can_free, succeeded, retired;
 
   assign visited = QPS'(state == LOOK) << qp;
-  assign acked = count != acked_count && !flushing[qp];
+  assign past_acked = count - acked_count;  // which a false ACK into a READ can make positive
+  assign acked = (VERBS != 0 ? past_acked[PAGE_W] : count != acked_count) && !flushing[qp];
   assign can_free = count != sent_count && !oldest_in_use && (acked || !live[qp]);
+  assign span = VERBS != 0 ? (PAGE_W + 1)'(stored.note.span) : '0;
   assign retired = free && stored.note.ends_packet;
   assign held_qp = qp;
 
-  sluice_round_robin #(.N(QPS)) turn (.requests(awake), .previous(qp), .pick);
+  sluice_picker #(.N(QPS)) turn (.clk, .requests(awake), .previous(qp), .found, .pick);
 
   sluice_ram #(.data_t(stored_t), .DEPTH(PAGES)) notes (
       .clk, .write(page_write), .write_address(page_address), .write_data({page_note, page_next}),
@@ -67,7 +71,7 @@ module sluice_retire
       .read_index(qp), .read_data(oldest_page)
   );
   sluice_table #(.data_t(logic [PAGE_W:0]), .DEPTH(QPS)) counts (
-      .clk, .clear(restart), .write(retired), .write_index(qp), .write_data(held_count + 1'b1),
+      .clk, .clear(restart), .write(retired), .write_index(qp), .write_data(held_count + span + 1'b1),
       .read_index(qp), .read_data(count)
   );
 
@@ -83,7 +87,7 @@ module sluice_retire
     case (state)
       PICK: begin
         qp <= pick;
-        if (awake != 0) state <= LOOK;
+        if (found) state <= LOOK;
       end
       LOOK: begin
         state <= FREE;

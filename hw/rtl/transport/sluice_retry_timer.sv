@@ -4,12 +4,16 @@
 // for an ACK. Progress sets it back to when the last such packet left, but leaves it at least half
 // its time. It doubles at each expiry, and costs no retry. The slow timer counts ticks: the timeout
 // agreed in the CM, which does cost a retry, or the wait after the latest RNR NAK.
+//
+// With VERBS, a QP whose fast timer has expired twice in a row replays only until a packet asks for
+// an ACK. So a dead peer's backlog does not take the link from the others.
 module sluice_retry_timer
   import sluice_native_pkg::*;
 #(
     parameter  int CLK_HZ = 322_265_625,
     parameter  int QPS    = 5,
     parameter  int PAGES  = 1024,
+    parameter  int VERBS  = 0,
     localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
     localparam int CW     = $clog2(PAGES) + 1
 ) (
@@ -34,11 +38,14 @@ module sluice_retry_timer
     input  logic [2:0]      retry_limit,
     input  logic [2:0]      rnr_retry_limit,
     output logic [QPS-1:0]  rnr_wait,
+    output logic [QPS-1:0]  probing,       // it has asked, and sends no more until it is answered
     output logic [QPS-1:0]  timeout,       // pulses
     output logic [QPS-1:0]  exhausted,
     output status_e         exhausted_status
 );
   localparam int ROUNDS_PER_MS = CLK_HZ / (4_000 * QPS);
+
+  localparam int TICKS_W = QPS < 64 ? 8 : 10;  // for those of a round
 
   typedef logic [19:0] rounds_t;
   typedef logic [27:0] ticks_t;
@@ -72,9 +79,9 @@ module sluice_retry_timer
   localparam logic [31:0][13:0] RNR_TICKS = rnr_ticks();
 
   logic [3:0] phase;  // one-hot: read, count, compare, write
-  logic [QPS-1:0] read, asking, armed, newly_asked, replayed, progressed, refused;
+  logic [QPS-1:0] read, asking, armed, newly_asked, replayed, progressed, refused, doubted;
   logic [QPS-1:0][4:0] rnr_codes;
-  logic [7:0] ticks_so_far, round_ticks;
+  logic [TICKS_W-1:0] ticks_so_far, round_ticks;
   logic [CW-1:0] latest_asked, held_asked, held_acked;
   timers_t stored, t, next;
   logic alive, held_back, was_armed, was_asked, was_replay, saw_progress, saw_nak, must_rest, owed, endless, no_retry, no_rnr_retry;
@@ -84,6 +91,7 @@ module sluice_retry_timer
   logic timed_acked, spoiled, slower, fast_expired, slow_expired, rests, rested, retry, give_up;
 
   assign read = QPS'(phase[0]) << qp;
+  assign probing = VERBS != 0 ? doubted & armed : '0;
   assign asking = QPS'(asked) << asked_qp;
 
   sluice_table #(.data_t(logic [CW-1:0]), .DEPTH(QPS)) asked_counts (
@@ -128,9 +136,9 @@ module sluice_retry_timer
 
   always_ff @(posedge clk) begin
     phase <= {phase[2:0], phase[3]};
-    ticks_so_far <= ticks_so_far + 8'(tick);
+    ticks_so_far <= ticks_so_far + TICKS_W'(tick);
     if (phase[3]) qp <= qp == QP_W'(QPS - 1) ? '0 : qp + 1'b1;
-    if (phase[3] && qp == QP_W'(QPS - 1)) {round_ticks, ticks_so_far} <= {ticks_so_far, 8'(tick)};
+    if (phase[3] && qp == QP_W'(QPS - 1)) {round_ticks, ticks_so_far} <= {ticks_so_far, TICKS_W'(tick)};
 
     // What happened since the QP's last visit.
     armed <= (armed & ~(nak | timeout) | asking) & sending & ~(rnr_nak | rnr_wait);
@@ -171,9 +179,10 @@ module sluice_retry_timer
       no_retry <= t.retries == retry_limit;
       no_rnr_retry <= t.rnr_retries == rnr_retry_limit && rnr_retry_limit != 7;  // 7 is without limit
     end
+    doubted <= (doubted & ~(QPS'(phase[3] && (saw_progress || !owed)) << qp) | QPS'(phase[3] && fast_expired && t.backed_off) << qp) & sending;
     timeout <= QPS'(phase[3] && alive && !give_up && (fast_expired || retry)) << qp;
     exhausted <= QPS'(phase[3] && alive && give_up) << qp;
     exhausted_status <= rests ? RNR_RETRY_EXCEEDED : RETRY_EXCEEDED;
-    if (rst) {phase, qp, ticks_so_far, round_ticks, alive} <= {4'b0001, QP_W'(0), 17'd0};
+    if (rst) {phase, qp, ticks_so_far, round_ticks, alive} <= {4'b0001, QP_W'(0), (2 * TICKS_W + 1)'(0)};
   end
 endmodule

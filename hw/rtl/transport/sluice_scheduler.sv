@@ -1,11 +1,15 @@
 // Offers the QPs' packets to the builder in turn, one packet a turn, and gives each its PSN.
 // It passes over packets that were acknowledged while it was behind, and those of a dead QP.
-// Two cycles from a packet's admission to its offer, and three cycles a packet.
+// Two cycles from a packet's admission to its offer, and three cycles a packet. With more than 16 QPs,
+// one more of each.
 module sluice_scheduler
   import sluice_roce_pkg::*;
+  import sluice_native_pkg::*;
+  import sluice_transport_pkg::*;
 #(
     parameter  int QPS    = 5,
     parameter  int PAGES  = 1024,
+    parameter  int VERBS  = 0,
     localparam int QP_W   = QPS > 1 ? $clog2(QPS) : 1,
     localparam int PAGE_W = $clog2(PAGES)
 ) (
@@ -19,6 +23,7 @@ module sluice_scheduler
     input  logic [PAGE_W-1:0] packet_page,
     input  logic [PAGE_W-1:0] page_next,
     input  request_t          packet,
+    input  packet_note_t      packet_note,
     output logic [QP_W-1:0]   qp,
     input  logic [PAGE_W:0]   admitted_count,  // these three of qp
     input  logic [PAGE_W:0]   acked_count,
@@ -35,6 +40,8 @@ module sluice_scheduler
     output logic [PAGE_W:0]   m_count,  // of packets up to and with this one
     output logic              m_replay,
     output logic [QPS-1:0]    skipped,
+    output logic [QPS-1:0]    spoiled,  // a pulse: its next packet has a fault
+    output status_e           spoiled_status,
     output logic [QPS-1:0]    unsent,  // a packet may be waiting
     input  logic [QP_W-1:0]   sent_qp,
     output logic [PAGE_W:0]   sent_count,
@@ -46,6 +53,7 @@ module sluice_scheduler
 
   typedef struct packed {
     request_t request;
+    packet_note_t note;
     logic [PAGE_W-1:0] next_packet;
   } stored_t;
 
@@ -53,25 +61,28 @@ module sluice_scheduler
   logic [QPS-1:0] pending, eligible, again;
   logic [QP_W-1:0] pick;
   logic [PAGE_W-1:0] page;
-  count_t count, highest, ahead, held_ahead, queued;
+  count_t count, highest, ahead, held_ahead, queued, next_count, span;
   psn_t base_psn;
   stored_t stored;
-  logic offering, skipping, step, give_up;
+  logic found, offering, skipping, faulty, step, give_up;
 
   assign eligible = pending & (may_send | ~live);
   assign unsent = pending | QPS'(state == OFFER) << qp;
   assign ahead = count - acked_count;
-  assign m_valid = offering && !rewind;
+  assign span = VERBS != 0 ? count_t'(stored.note.span) : '0;
+  assign faulty = VERBS != 0 && stored.note.fault != SUCCESS;
+  assign m_valid = offering && !faulty && !rewind;
+  assign m_count = next_count + span;
   assign m_request = stored.request;
   assign m_psn = base_psn + psn_t'(held_ahead);
-  assign step = !rewind && (skipping || (offering && m_ready));
-  assign give_up = state != PICK && (rewind || (offering && !may_send[qp]));
-  assign again = QPS'(give_up || (step && queued != 1)) << qp | QPS'(rewind) << rewind_qp;
+  assign step = !rewind && (skipping || (offering && !faulty && m_ready));
+  assign give_up = state != PICK && (rewind || (offering && (faulty || !may_send[qp])));
+  assign again = QPS'(give_up || (step && queued != span + 1'b1)) << qp | QPS'(rewind) << rewind_qp;
 
-  sluice_round_robin #(.N(QPS)) turn (.requests(eligible), .previous(qp), .pick);
+  sluice_picker #(.N(QPS)) turn (.clk, .requests(eligible), .previous(qp), .found, .pick);
 
   sluice_ram #(.data_t(stored_t), .DEPTH(PAGES)) packets (
-      .clk, .write(packet_write), .write_address(packet_page), .write_data({packet, page_next}),
+      .clk, .write(packet_write), .write_address(packet_page), .write_data({packet, packet_note, page_next}),
       .read(state == LOOK), .read_address(page), .read_data(stored)
   );
   sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1)) pages (
@@ -91,15 +102,17 @@ module sluice_scheduler
     // A QP's bit is cleared before its counts are read, so that no admission is missed.
     pending <= pending & ~(QPS'(state == LOOK) << qp) | admitted | again;
     skipped <= QPS'(skipping) << qp;
+    spoiled <= QPS'(offering && faulty && held_ahead <= count_t'(stored.note.earlier)) << qp;
+    spoiled_status <= stored.note.fault;
     case (state)
       PICK: begin
         qp <= pick;
-        if (eligible != 0) state <= LOOK;
+        if (found) state <= LOOK;
       end
       // A packet is counted a cycle before it is stored, and a QP that is pending for nothing can look just then.
       LOOK: if (!packet_write || packet_page != page) begin
         state <= OFFER;
-        {m_page, m_count, m_replay} <= {page, count + 1'b1, count != highest};
+        {m_page, next_count, m_replay} <= {page, count + 1'b1, count != highest};
         {base_psn, held_ahead} <= {unacked_psn, ahead};
         queued <= admitted_count - count;
         if (count != admitted_count) {offering, skipping} <= live[qp] && !ahead[PAGE_W] ? 2'b10 : 2'b01;

@@ -1,4 +1,4 @@
-// The RC transport: the clients' arbiter, the requester and its rates, the responder, and each QP's
+// The transport: the clients' arbiter, the requester and its rates, the responder, and each QP's
 // route and error state. The connection manager opens a QP and moves it from state to state; the first fault
 // stops it here, two cycles later. Latency and throughput are those of its parts.
 module sluice_transport
@@ -14,6 +14,7 @@ module sluice_transport
     parameter  int          PATIENT_QPS  = 4,
     parameter  int          PAGES        = 1024,
     parameter  int          RATE_CONTROL = 1,
+    parameter  int          VERBS        = 0,  // the last client is the verbs layer, and has all but the patient QPs
     parameter  logic [23:0] FIRST_MSN    = '0,
     localparam int          QP_W         = QPS > 1 ? $clog2(QPS) : 1
 ) (
@@ -47,6 +48,30 @@ module sluice_transport
     output receive_t                          receive,
     output completion_t                       completion,
     output logic [QPS-1:0]                    heard,
+    // The verbs layer. See sluice_verbs.
+    output logic [QPS-1:0]                    live,
+    output logic [QPS-1:0]                    receiving,
+    input  logic [QPS-1:0]                    settling,
+    output logic                              plenty,
+    input  status_e                           payload_fault,
+    input  own_ack_t                          own_ack,
+    output logic                              own_ack_ready,
+    input  logic [QPS-1:0]                    stirred,
+    input  logic                              held,
+    input  answer_t                           wide_answer,
+    output logic                              wide_answer_ready,
+    input  logic [QPS-1:0]                    responding,
+    input  logic [QPS-1:0]                    wide_heard,
+    input  logic [QPS-1:0]                    wide_accepted,
+    input  logic [QPS-1:0]                    wide_fault,
+    input  status_e                           wide_fault_status,
+    input  logic                              served_valid,
+    output logic                              served_ready,
+    input  logic [QP_W-1:0]                   served_qp,
+    input  request_t                          served,
+    input  psn_t                              served_psn,
+    input  logic [DATA_W-1:0]                 served_data,
+    output logic [QP_W-1:0]                   request_qp,
     // The packet layer.
     input  logic                              ack_valid,
     input  ack_t                              ack,
@@ -77,32 +102,43 @@ module sluice_transport
     output logic                              new_error,
     output error_t                            error
 );
-  logic [QPS-1:0] live, receiving, sending, fault, invalid, newly_failed, ack_heard, request_heard, notified;
+  localparam int NARROW_QPS = VERBS != 0 ? PATIENT_QPS : QPS;
+  localparam int NARROW_W = NARROW_QPS > 1 ? $clog2(NARROW_QPS) : 1;
+  localparam logic [QPS-1:0] WIDE = {QPS{1'b1}} << NARROW_QPS;
+
+  logic [QPS-1:0] running, lingering, sending, fault, newly_failed, ack_heard, notified;
+  logic [NARROW_QPS-1:0] invalid, request_heard, request_accepted;
   logic [QPS-1:0] limited, unsent, pool_room;
   logic [QPS-1:0][$clog2(PAGES)-1:0] pool_spare;
   status_e fault_status[QPS];
-  logic [QP_W-1:0] request_qp, response_qp, chosen_qp, error_qp;
+  logic [QP_W-1:0] own_qp, response_qp, chosen_qp, error_qp;
   logic chosen_valid, chosen_ready, chosen_payload_valid, chosen_payload_ready;
   work_request_t chosen;
   logic [DATA_W-1:0] chosen_payload;
-  psn_t error_psn;
-  logic microsecond, answer_valid, answer_repeated, marked;
-  logic [QP_W-1:0] answer_qp;
-  response_t answer;
+  psn_t error_psn, own_psn;
+  logic microsecond, own_valid, own_ready;
+  request_t own;
+  logic [DATA_W-1:0] own_data;
+  logic [NARROW_W-1:0] narrow_qp;
+  answer_t narrow_answer, answer;
 
-  assign heard = ack_heard | request_heard;
-  assign newly_failed = (fault | invalid) & live;
+  assign heard = ack_heard | QPS'(request_heard) | wide_heard;
+  assign accepted = QPS'(request_accepted) | wide_accepted;
+  assign newly_failed = (fault | QPS'(invalid) | wide_fault) & running;
+  // Nothing is flushed while the verbs layer may still write its memory.
+  assign live = WIDE & lingering | ~WIDE & running;
 
   always_ff @(posedge clk) begin
     for (int i = 0; i < QPS; i++) begin
       logic stopped;
       stopped = failed[i] || newly_failed[i];
-      live[i] <= !stopped && qp_state[i] != QP_CLOSED;
+      lingering[i] <= running[i] || (lingering[i] && settling[i]);
+      running[i] <= !stopped && qp_state[i] != QP_CLOSED;
       receiving[i] <= !stopped && qp_state[i] inside {QP_RECEIVING, QP_SENDING};
       sending[i] <= !stopped && qp_state[i] == QP_SENDING;
       if (newly_failed[i]) begin
         {failed[i], error_qp} <= {1'b1, QP_W'(i)};
-        cause[i] <= fault[i] ? fault_status[i] : REMOTE_INVALID_REQUEST;
+        cause[i] <= fault[i] ? fault_status[i] : wide_fault[i] ? wide_fault_status : REMOTE_INVALID_REQUEST;
       end
       if (rst || (open && open_qp == QP_W'(i))) {failed[i], cause[i]} <= {1'b0, FLUSHED};
     end
@@ -118,30 +154,49 @@ module sluice_transport
   );
 
   sluice_request_arbiter #(.DATA_W(DATA_W), .CLIENTS(CLIENTS), .QPS(QPS)) arbiter (
-      .clk, .rst, .room, .s_valid(wr_valid), .s_ready(wr_ready), .s_qp(wr_qp), .s_request(wr),
+      .clk, .rst, .room(room | WIDE), .s_valid(wr_valid), .s_ready(wr_ready), .s_qp(wr_qp), .s_request(wr),
       .s_payload_valid(payload_valid), .s_payload_ready(payload_ready), .s_payload(payload),
       .m_valid(chosen_valid), .m_ready(chosen_ready), .m_qp(chosen_qp), .m_request(chosen),
       .m_payload_valid(chosen_payload_valid), .m_payload_ready(chosen_payload_ready), .m_payload(chosen_payload)
   );
 
-  sluice_requester #(.CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES)) requester (
+  sluice_requester #(.CLK_HZ(CLK_HZ), .DATA_W(DATA_W), .QPS(QPS), .PAGES(PAGES), .VERBS(VERBS)) requester (
       .s_valid(chosen_valid), .s_ready(chosen_ready), .s_qp(chosen_qp), .s_request(chosen),
       .s_payload_valid(chosen_payload_valid), .s_payload_ready(chosen_payload_ready), .s_payload(chosen_payload),
-      .m_valid(request_valid), .m_ready(request_ready), .m_qp(request_qp), .m_request(request), .m_psn(request_psn),
+      .s_fault(payload_fault), .m_valid(own_valid), .m_ready(own_ready), .m_qp(own_qp), .m_request(own), .m_psn(own_psn),
+      .fetch_data(own_data),
       .paused(blocked.data), .room(pool_room), .spare(pool_spare), .heard(ack_heard), .counts(requester_counts), .*
   );
 
-  sluice_ration #(.QPS(QPS), .PATIENT_QPS(PATIENT_QPS), .PAGES(PAGES)) ration (.paused(blocked.data), .*);
+  if (VERBS != 0) begin : g_merged
+    sluice_merger #(.DATA_W(DATA_W), .QP_W(QP_W)) merger (
+        .s_valid({served_valid, own_valid}), .s_ready({served_ready, own_ready}), .s_qp({served_qp, own_qp}), .s_request({served, own}),
+        .s_psn({served_psn, own_psn}), .s_data({served_data, own_data}), .m_valid(request_valid), .m_ready(request_ready),
+        .m_qp(request_qp), .m_request(request), .m_psn(request_psn), .m_data(fetch_data), .*
+    );
+  end else begin : g_alone
+    logic unused;
+    assign unused = ^{served_valid, served_qp, served, served_psn, served_data};
+    assign {request_valid, request_qp, request, request_psn, fetch_data} = {own_valid, own_qp, own, own_psn, own_data};
+    assign {own_ready, served_ready} = {request_ready, 1'b0};
+  end
 
-  sluice_responder #(.QPS(QPS), .FIRST_MSN(FIRST_MSN)) responder (
+  sluice_ration #(.QPS(QPS), .PATIENT_QPS(VERBS != 0 ? QPS : PATIENT_QPS), .PAGES(PAGES)) ration (.paused(blocked.data), .*);
+
+  sluice_responder #(.QPS(NARROW_QPS), .FIRST_MSN(FIRST_MSN)) responder (
+      .open(open && !WIDE[open_qp]), .open_qp(NARROW_W'(open_qp)), .receiving(NARROW_QPS'(receiving)), .posted(NARROW_QPS'(posted)),
       .s_ready(narrow_ready), .s_valid(narrow_valid), .s_word(narrow_word),
-      .qp(answer_qp), .m_valid(answer_valid), .m_repeated(answer_repeated), .m_response(answer), .m_marked(marked),
-      .heard(request_heard), .fault(invalid), .counts(responder_counts), .*
+      .qp(narrow_qp), .m_valid(narrow_answer.valid), .m_repeated(narrow_answer.repeated), .m_response(narrow_answer.response),
+      .m_marked(narrow_answer.marked), .heard(request_heard), .accepted(request_accepted), .fault(invalid), .counts(responder_counts), .*
   );
+
+  assign narrow_answer.qp = qp_t'(narrow_qp);
+  assign wide_answer_ready = !narrow_answer.valid && !narrow_answer.marked;
+  assign answer = VERBS != 0 && wide_answer_ready ? wide_answer : narrow_answer;
 
   sluice_acknowledger #(.QPS(QPS)) acknowledger (
       .data_blocked(blocked.data), .control_blocked(blocked.control), .restart(QPS'(open) << open_qp | {QPS{rst}}),
-      .s_qp(answer_qp), .s_valid(answer_valid), .s_repeated(answer_repeated), .s_response(answer), .s_marked(marked),
+      .s_qp(QP_W'(answer.qp)), .s_valid(answer.valid), .s_repeated(answer.repeated), .s_response(answer.response), .s_marked(answer.marked),
       .m_valid(response_valid), .m_ready(response_ready), .m_qp(response_qp), .m_response(response), .*
   );
 
@@ -158,5 +213,5 @@ module sluice_transport
   end
 
   logic unused;
-  assign unused = blocked.all;
+  assign unused = ^{blocked.all, posted, answer.qp};
 endmodule

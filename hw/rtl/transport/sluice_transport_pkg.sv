@@ -1,8 +1,8 @@
 // What the connection manager and the parts of the RC transport share.
 //
 // The send buffer is a pool of pages, and each QP's pages form a list. A packet starts on a new
-// page. Four counts of packets, each kept by one module and cleared for each connection, move
-// along the list in this order:
+// page, and a READ counts as the packets of its response. Four counts of packets, each kept
+// by one module and cleared for each connection, move along the list in this order:
 //
 //   retired (sluice_retire) <= sent (sluice_scheduler) <= admitted (sluice_admit)
 //   retired <= acknowledged (sluice_ack_checker) <= the highest that `sent` has been
@@ -12,6 +12,7 @@ package sluice_transport_pkg;
   // Room for one packet, behind up to a packet's worth that has asked for no ACK, and for lag.
   localparam int RESERVE_PAGES = 2 * PACKET_PAGES + 4;
 
+  localparam int OVERDRAFT_PACKETS = 8;  // that the verbs layer may have on their way to the buffer
   localparam int MAX_READS = 16;  // READs and atomics outstanding on a QP, in either role
 
   // The numbers are bits 6:5 of their opcodes.
@@ -69,7 +70,34 @@ package sluice_transport_pkg;
     logic ends_request;
     logic signaled;
     logic [15:0] id;
+    logic [3:0] span;  // PSNs beyond the first
   } page_note_t;
+
+  // What the scheduler needs to know of a packet from the verbs layer.
+  typedef struct packed {
+    logic [3:0] span;
+    sluice_native_pkg::status_e fault;  // it is never sent, and fails its QP...
+    logic [3:0] earlier;  // ...once no more than these packets before it are unacknowledged
+  } packet_note_t;
+
+  // An ACK or NAK that the verbs layer has checked or made. A fatal NAK may bring its own status.
+  typedef struct packed {
+    logic valid;
+    logic made;  // it was never on the wire
+    sluice_native_pkg::qp_t qp;
+    sluice_roce_pkg::psn_t psn;
+    logic [6:0] syndrome;
+    sluice_native_pkg::status_e status;
+  } own_ack_t;
+
+  // What a responder has to say about a packet. See sluice_acknowledger.
+  typedef struct packed {
+    logic valid;
+    logic repeated;
+    logic marked;
+    sluice_native_pkg::qp_t qp;
+    sluice_roce_pkg::response_t response;
+  } answer_t;
 
   // Pulses, named after their counters.
   typedef struct packed {

@@ -86,4 +86,9 @@ package sluice_verbs_pkg;
     logic rx_writes, rx_reads, rx_atomics, rx_responses, rx_drop_response, rx_drop_unreliable;
     logic tx_responses, access_errors, memory_errors;
   } verbs_counts_t;
+
+  // A burst stays within a block of 2 to this power of bytes.
+  function automatic int burst_bits(int data_w);
+    return data_w < 128 ? 11 : 12;
+  endfunction
 endpackage
