@@ -24,7 +24,7 @@ module regbus_switch_proof
   turns #(.N(2)) fairness (.waiting(open), .served(done), .*);
 
   function automatic int slave_of(logic [15:0] address);
-    return address >= 16'h8000 ? USER : address >= 16'h4000 || address inside {[16'h1000 : 16'h1fff]} ? CAPTURE : REGISTERS;
+    return address >= 16'h8000 ? USER : address >= 16'h4000 || address inside {[16'h1000 : 16'h17ff]} ? CAPTURE : REGISTERS;
   endfunction
 
   assign asks = {s_request[1].valid, s_request[0].valid};

@@ -255,7 +255,7 @@ module sluice_endpoint
         rx_drop_truncated: rx.truncated, rx_drop_vlan: rx.vlan, rx_drop_address: rx.address, rx_drop_protocol: rx.protocol,
         rx_drop_checksum: rx.checksum, rx_drop_icrc: rx.icrc, rx_drop_header: rx.header, rx_drop_opcode: rx.opcode,
         rx_drop_arp: foreign_arp, rx_drop_icmp: bad_ping, rx_drop_mad: cm_counts.dropped,
-        arp_replies: narrow_clients[2'(TO_ARP)].send, ping_replies: narrow_clients[2'(TO_PING)].send,
+        arp_replies: narrow_clients[2'(TO_ARP)].send && !arp_taken, ping_replies: narrow_clients[2'(TO_PING)].send,
         tx_frames: frame_sent, tx_bytes: 32'(bytes_sent), qp_errors: new_error, arp_conflicts: arp_conflict,
         tx_drop_paused: reply_discarded, tx_cnps: response_valid && response_ready && response.notification, rate_cuts: rate_cut,
 
