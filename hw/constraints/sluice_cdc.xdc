@@ -11,7 +11,7 @@
 
 set sluice_first_stages [get_cells -hierarchical -filter {NAME =~ *metastable_reg* && IS_SEQUENTIAL}]
 set sluice_fifo_outputs [get_cells -hierarchical -filter {NAME =~ *crossing/m_data_reg* && IS_SEQUENTIAL}]
-set sluice_sources [get_cells -hierarchical -filter {IS_SEQUENTIAL && (NAME =~ *crossing/written_gray_reg* || NAME =~ *crossing/taken_gray_reg* || NAME =~ *crossing/reset_request_reg || NAME =~ *crossing/request_sync/settled_reg* || NAME =~ */port/stallable_held_reg || NAME =~ */port/divider_reg* || NAME =~ */session/connected_reg || NAME =~ */ingest/dropping_reg)}]
+set sluice_sources [get_cells -hierarchical -filter {IS_SEQUENTIAL && (NAME =~ *crossing/written_gray_reg* || NAME =~ *crossing/taken_gray_reg* || NAME =~ *crossing/reset_request_reg || NAME =~ *crossing/request_sync/settled_reg* || NAME =~ */reset_crossing/wanted_reg || NAME =~ */reset_crossing/ask/settled_reg* || NAME =~ */port/stallable_held_reg || NAME =~ */port/divider_reg* || NAME =~ */session/connected_reg || NAME =~ */ingest/dropping_reg)}]
 
 set_max_delay -datapath_only -from $sluice_sources -to $sluice_first_stages 2.5
 

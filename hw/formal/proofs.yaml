@@ -30,3 +30,4 @@
   parameters: {DATA_W: 512, LOANS: 4}
   constants: {stream/sluice_issuer.sv: {CHUNKS: 16}}
   cut: [dut.valid, dut.word, dut.can_stall, dut.issuer.beats, dut.session.silent, dut.session.quiet]
+- {name: regions, top: regions_proof, method: induction, parameters: {REGIONS: 2}}
