@@ -7,8 +7,9 @@
 // own means and calls Pair. A UD QP needs neither: each send names a [Destination].
 //
 // Every method is safe for concurrent use. A method blocks only if it takes a context or says so,
-// and then only in the provider's [Clock.Wait]. The others may be called from a timer. Close may
-// be called more than once.
+// and then only in the provider's [Clock.Wait]. The others may be called from a timer. But a device
+// behind a bus may also block in a Domain's methods, in Close and in PostReceive. Close may be called
+// more than once.
 //
 // Only this module implements the interfaces other than Clock and Timer, so they may gain
 // methods. Structs may gain fields, so fill them by name.

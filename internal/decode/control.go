@@ -21,9 +21,8 @@ var statusWords = map[uint8]string{
 }
 
 var registerNames = sync.OnceValue(func() map[uint32]string {
-	const maxStreams = 8
 	names := map[uint32]string{}
-	for _, r := range regs.All(maxStreams) {
+	for _, r := range regs.Largest.All() {
 		names[uint32(r.Address)] = r.Name
 		if r.Bits > 32 {
 			names[uint32(r.Address)+4] = r.Name + "[63:32]"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 const (
@@ -44,6 +45,9 @@ type connection struct {
 	peer   netip.AddrPort
 	reply  []byte
 	early  []earlySend
+	lookup *lookup // if it is paired by hand
+
+	reads, peerReads uint8
 }
 
 func (q *qp) configure(config verbs.ConnConfig, maxData int) error {
@@ -52,23 +56,22 @@ func (q *qp) configure(config verbs.ConnConfig, maxData int) error {
 		return q.err
 	case q.state != unused:
 		return invalid("a QP connects only once: make a new one")
-	case len(config.PrivateData) > maxData:
-		return invalid("%d bytes of private data are over the limit of %d", len(config.PrivateData), maxData)
-	case min(config.Timeout, config.RNRDelay, config.ACKTimeout) < 0:
-		return invalid("a time in ConnConfig is negative")
-	case max(config.Retries, config.RNRRetries) > 7:
-		return invalid("a retry count in ConnConfig is over 7")
+	}
+	if err := verbsrules.CheckConn(config, maxData); err != nil {
+		return err
 	}
 	config.Timeout = cmp.Or(config.Timeout, defaultCMTimeout)
 	q.config = config
+	q.reads = verbsrules.ReadDepth(config.Reads, int(q.d.limits.reads))
+	q.peerReads = verbsrules.ReadDepth(config.PeerReads, int(q.d.limits.peerReads))
 	return nil
 }
 
 func (q *qp) param() *cmParam {
-	count := func(configured int) uint8 { return uint8(max(0, cmp.Or(configured, 7))) }
 	return &cmParam{
 		qp: q.number, data: unsafe.SliceData(q.config.PrivateData), dataLength: uint8(len(q.config.PrivateData)),
-		retries: count(q.config.Retries), rnrRetries: count(q.config.RNRRetries),
+		retries: verbsrules.RetryCount(q.config.Retries), rnrRetries: verbsrules.RetryCount(q.config.RNRRetries),
+		reads: q.reads, peerReads: q.peerReads,
 	}
 }
 
@@ -78,6 +81,9 @@ func (q *qp) Connect(ctx context.Context, peer netip.AddrPort, config verbs.Conn
 	defer d.mu.Unlock()
 	if !peer.IsValid() || peer.Addr().Unmap().Is4() != d.source.Is4() {
 		return nil, invalid("cannot connect from %v to %v", d.source, peer)
+	}
+	if err := verbsrules.CheckManaged(q.transport); err != nil {
+		return nil, err
 	}
 	if err := q.configure(config, verbs.MaxConnectData); err != nil {
 		return nil, err
@@ -111,7 +117,7 @@ func (q *qp) patience() time.Duration {
 
 func (q *qp) unreachable() error {
 	if q.state < requested {
-		return fmt.Errorf("%w to ARP from %v: check its address, power, cable and VLAN", verbs.ErrUnreachable, q.peer.Addr())
+		return noARP(q.peer.Addr())
 	}
 	return fmt.Errorf("%w from %v, through %s: check that it is running, and that UDP port 4791 gets through",
 		verbs.ErrUnreachable, q.peer, q.d.device.Name)
@@ -124,18 +130,13 @@ func (q *qp) resolve() (err error) {
 	}
 	for option, value := range map[int32]uint8{
 		optionTOS:        q.config.TrafficClass,
-		optionACKTimeout: uint8(max(1, roce.TimeoutFor(cmp.Or(q.config.ACKTimeout, defaultACKTimeout)))),
+		optionACKTimeout: ackTimeoutCode(q.config),
 	} {
 		if err := d.try("set the TOS and the ACK timeout", func() int32 { return d.setOption(q.id, optionLevelID, option, &value, 1) }); err != nil {
 			return err
 		}
 	}
-	return q.resolveAddress()
-}
-
-func (q *qp) resolveAddress() error {
-	from, to := toSockaddr(netip.AddrPortFrom(q.d.source, 0)), toSockaddr(q.peer)
-	return q.d.try("resolve "+q.peer.Addr().String(), func() int32 { return q.d.resolveAddress(q.id, from, to, resolveMilliseconds) })
+	return d.resolve(q.id, q.peer)
 }
 
 func (q *qp) handleCM(notice *cmNotice) {
@@ -178,7 +179,7 @@ func (q *qp) advance(notice *cmNotice) error {
 		if errno := errnoOf(notice.status); errno != 0 && errno != syscall.ETIMEDOUT {
 			return fmt.Errorf("%w (%w)", q.unreachable(), errno)
 		} else if notice.kind == cmAddressError {
-			return q.resolveAddress()
+			return d.resolve(q.id, q.peer)
 		}
 		return q.unreachable()
 	case cmDisconnected:
@@ -208,10 +209,12 @@ func (q *qp) start() error {
 	if err != nil {
 		return err
 	}
-	if version := readGID(q.d.device, "gid_attrs/types", int(attr.gidIndex)); version != roceV2 {
+	if version := readGID(q.d.device, "gid_attrs/types", int(attr.way.gidIndex)); version != roceV2 {
 		return fmt.Errorf("%w: the connection with %v would use %q: set both ends to %s", verbs.ErrRoCEVersion, q.peer.Addr(), version, roceV2)
 	}
-	attr.minRNRTimer = rnrCode(cmp.Or(q.config.RNRDelay, defaultRNRDelay)) // Linux would choose 655 ms
+	attr.minRNRTimer = rnrCode(q.config) // Linux would choose 655 ms
+	q.peerReads = min(q.peerReads, attr.peerReads)
+	attr.peerReads = q.peerReads
 	if err := q.modify(attr, mask|attrMinRNRTimer); err != nil {
 		return err
 	}
@@ -219,13 +222,19 @@ func (q *qp) start() error {
 	if err != nil {
 		return err
 	}
+	q.reads = min(q.reads, attr.reads)
+	attr.reads = q.reads
 	return q.modify(attr, mask)
 }
 
-// rnrCode returns the code of the shortest delay that lasts d. Code 0 is the longest.
-func rnrCode(d time.Duration) uint8 {
+func ackTimeoutCode(config verbs.ConnConfig) uint8 {
+	return uint8(max(1, roce.TimeoutFor(cmp.Or(config.ACKTimeout, defaultACKTimeout))))
+}
+
+// rnrCode returns the code of the shortest delay that is long enough. Code 0 is the longest.
+func rnrCode(config verbs.ConnConfig) uint8 {
 	for code := uint8(1); code < 32; code++ {
-		if (roce.RNRNAK + roce.Syndrome(code)).RNRDelay() >= d {
+		if (roce.RNRNAK + roce.Syndrome(code)).RNRDelay() >= cmp.Or(config.RNRDelay, defaultRNRDelay) {
 			return code
 		}
 	}

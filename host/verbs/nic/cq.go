@@ -32,6 +32,9 @@ type cq struct {
 	buffer [pollBatch]verbs.Completion
 	polled []verbs.Completion
 
+	headers map[uint32]*grhRing // of the UD QPs that receive here
+	retired []uint32            // those that are closed, but whose completions may still wait
+
 	err     error
 	armed   bool
 	changed condition
@@ -48,7 +51,7 @@ func (d *domain) NewCQ(depth int) (verbs.CQ, error) {
 	case depth < 1 || depth > int(d.limits.maxCQDepth):
 		return nil, invalid("CQ depth %d is not from 1 to %d, the limit of %s", depth, d.limits.maxCQDepth, d.device.Name)
 	}
-	c := &cq{d: d, changed: newCondition()}
+	c := &cq{d: d, headers: map[uint32]*grhRing{}, changed: newCondition()}
 	if err := c.open(depth); err != nil {
 		return nil, errors.Join(err, c.destroy())
 	}
@@ -109,12 +112,23 @@ func (c *cq) fetch() bool {
 			flushed = true
 		} else if status != verbs.StatusSuccess {
 			d.endQP(raw[i].qp, status)
+		} else if h := c.headers[raw[i].qp]; h != nil && c.polled[i].Op == verbs.OpReceive {
+			h.take(&c.polled[i], &raw[i])
 		}
+	}
+	for n == 0 && len(c.retired) > 0 {
+		c.forget(c.retired[0])
 	}
 	if flushed {
 		c.explainFlushes()
 	}
 	return n > 0
+}
+
+// forget drops what the CQ has kept of a UD QP that is closed.
+func (c *cq) forget(number uint32) {
+	delete(c.headers, number)
+	c.retired = without(c.retired, number)
 }
 
 var errStopped = fmt.Errorf("the device stopped the QP, as it does when it refuses a peer's request (%w)", verbs.StatusFlushed)
@@ -137,22 +151,18 @@ func (d *domain) endQP(number uint32, cause error) {
 	}
 }
 
+var completedOps = [256]verbs.Op{
+	wcSend: verbs.OpSend, wcWrite: verbs.OpWrite, wcRead: verbs.OpRead, wcCompareSwap: verbs.OpCompareSwap, wcFetchAdd: verbs.OpFetchAdd,
+	wcReceive: verbs.OpReceive, wcReceiveWrite: verbs.OpReceiveWrite,
+}
+
 func translate(wc *ibvWC) verbs.Completion {
 	done := verbs.Completion{ID: wc.id, QP: wc.qp, Status: verbs.Status(wc.status)}
 	if done.Status != verbs.StatusSuccess {
 		return done
 	}
-	switch wc.opcode {
-	case wcSend:
-		done.Op = verbs.OpSend
+	if done.Op = completedOps[uint8(wc.opcode)]; done.Op != verbs.OpReceive && done.Op != verbs.OpReceiveWrite {
 		return done
-	case wcWrite:
-		done.Op = verbs.OpWrite
-		return done
-	case wcReceive:
-		done.Op = verbs.OpReceive
-	case wcReceiveWrite:
-		done.Op = verbs.OpReceiveWrite
 	}
 	done.Length = int(wc.length)
 	if wc.flags&wcHasImmediate != 0 {

@@ -108,6 +108,12 @@ func checkVersion(device verbs.Device, gids int, source netip.Addr) error {
 	if version := readLine(mode); version != "" && version != roceV2 {
 		return fmt.Errorf("%w: %s connects with %s: run `echo %s >%s`", verbs.ErrRoCEVersion, device.Name, version, roceV2, mode)
 	}
+	_, err := findGID(device, gids, source)
+	return err
+}
+
+// findGID returns the index of source's GID for RoCE v2. It may change when the link does.
+func findGID(device verbs.Device, gids int, source netip.Addr) (int, error) {
 	other := ""
 	for index := range gids {
 		if gid, _ := netip.ParseAddr(readGID(device, "gids", index)); gid.Unmap() != source {
@@ -115,15 +121,15 @@ func checkVersion(device verbs.Device, gids int, source netip.Addr) error {
 		}
 		version := readGID(device, "gid_attrs/types", index)
 		if version == roceV2 {
-			return nil
+			return index, nil
 		}
 		other = cmp.Or(version, other)
 	}
 	if other == "" {
-		return fmt.Errorf("cannot read the GID of %v in %s: check that sysfs is mounted, and the limit on open files",
+		return 0, fmt.Errorf("cannot read the GID of %v in %s: check that sysfs is mounted, and the limit on open files",
 			source, filepath.Join(rdmamap.RdmaClassDir, device.Name))
 	}
-	return fmt.Errorf("%w: port %d of %s has %v only as %s: turn %s on in the NIC's driver or firmware",
+	return 0, fmt.Errorf("%w: port %d of %s has %v only as %s: turn %s on in the NIC's driver or firmware",
 		verbs.ErrRoCEVersion, device.Port, device.Name, source, other, roceV2)
 }
 

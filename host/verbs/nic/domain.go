@@ -13,8 +13,11 @@ import (
 	"github.com/ebitengine/purego"
 	"golang.org/x/sys/unix"
 
+	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/hostmem"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 var be = binary.BigEndian
@@ -31,6 +34,7 @@ type domain struct {
 	device     verbs.Device
 	limits     ibvDeviceAttr
 	maxMessage int
+	gids       int
 	context    *ibvContext
 	pd         uintptr
 	events     *cmChannel
@@ -43,18 +47,21 @@ type domain struct {
 	err     error        // why nothing more can be made
 	args    [3]uintptr
 
-	ids       map[*cmID]func(*cmNotice)
-	qps       []*qp
-	cqs       []*cq
-	regions   []*region
-	listeners []*listener
+	ids          map[*cmID]func(*cmNotice)
+	qps          []*qp
+	cqs          []*cq
+	regions      []*region
+	listeners    []*listener
+	destinations []*destination
+	lookups      []*lookup
+	memory       hostmem.Blocks
 }
 
 // scratch is what the data path passes to C. It lies outside Go's heap.
 type scratch struct {
 	send        ibvSendWR
 	receive     ibvReceiveWR
-	sge         ibvSGE
+	sges        [2]ibvSGE
 	results     [2]uintptr // that no one needs
 	completions [pollBatch]ibvWC
 }
@@ -144,7 +151,7 @@ func (d *domain) checkPort() error {
 	); err != nil {
 		return err
 	}
-	d.maxMessage = int(port.maxMessage)
+	d.maxMessage, d.gids, d.device.PathMTU = int(port.maxMessage), int(port.gids), roce.MTU(port.pathMTU).Bytes()
 	switch {
 	case d.context.device.transport != transportIB:
 		return fmt.Errorf("%w: %s speaks iWARP: switch it to RoCE v2 (on an Intel E810: devlink dev param set "+
@@ -154,7 +161,7 @@ func (d *domain) checkPort() error {
 	case port.state != portActive:
 		return d.portDown()
 	}
-	return checkVersion(d.device, int(port.gids), d.source)
+	return checkVersion(d.device, d.gids, d.source)
 }
 
 func (d *domain) portDown() error {
@@ -167,6 +174,15 @@ func (d *domain) removed() error {
 
 func (d *domain) Device() verbs.Device { return d.device }
 
+func (d *domain) Allocate(size int) ([]byte, error) {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	if d.err != nil {
+		return nil, d.err
+	}
+	return d.memory.Allocate(size)
+}
+
 func (d *domain) Close() error {
 	d.closing.Lock()
 	defer d.closing.Unlock()
@@ -176,10 +192,12 @@ func (d *domain) Close() error {
 	for _, q := range d.qps {
 		q.end(verbs.ErrClosed) // all at once, so that their waits overlap
 	}
+	d.endLookups()
+	destinations := slices.Clone(d.destinations)
 	qps, listeners, cqs, regions := slices.Clone(d.qps), slices.Clone(d.listeners), slices.Clone(d.cqs), slices.Clone(d.regions)
 	d.mu.Unlock()
 
-	err := errors.Join(closeAll(qps), closeAll(listeners), closeAll(cqs), closeAll(regions), closeAll(d.watchers))
+	err := errors.Join(closeAll(qps), closeAll(destinations), closeAll(listeners), closeAll(cqs), closeAll(regions), closeAll(d.watchers))
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.dropID(&d.anchor)
@@ -195,6 +213,7 @@ func (d *domain) Close() error {
 	if d.scratch != nil {
 		err = errors.Join(err, unix.MunmapPtr(unsafe.Pointer(d.scratch), unsafe.Sizeof(scratch{})))
 	}
+	err = errors.Join(err, d.memory.Free())
 	d.watchers, d.events, d.pd, d.context, d.scratch = nil, nil, 0, nil, nil
 	if gone {
 		return nil // the kernel has freed it all, and refuses to again
@@ -213,6 +232,4 @@ func without[T comparable](items []T, item T) []T {
 	return slices.DeleteFunc(items, func(other T) bool { return other == item })
 }
 
-func invalid(format string, args ...any) error {
-	return fmt.Errorf("%w: %s", verbs.ErrInvalid, fmt.Sprintf(format, args...))
-}
+var invalid = verbsrules.Invalid

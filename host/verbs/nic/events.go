@@ -62,6 +62,7 @@ func (d *domain) fail(cause error) {
 	}
 	d.err = cause
 	d.endQPs(cause)
+	d.endLookups()
 	for _, c := range d.cqs {
 		c.fail(cause)
 	}

@@ -38,6 +38,8 @@ type library struct {
 	createQP       func(pd uintptr, attr *ibvQPInitAttr) *ibvQP
 	modifyQP       func(qp *ibvQP, attr *ibvQPAttr, mask int32) int32
 	destroyQP      func(*ibvQP) int32
+	createAH       func(pd uintptr, attr *ibvAHAttr) uintptr
+	destroyAH      func(ah uintptr) int32
 	getCQEvent     uintptr
 	ackCQEvents    uintptr
 
@@ -122,6 +124,8 @@ func (l *library) verbsSymbols() map[string]any {
 		"ibv_create_qp@IBVERBS_1.1":            &l.createQP,
 		"ibv_modify_qp@IBVERBS_1.1":            &l.modifyQP,
 		"ibv_destroy_qp@IBVERBS_1.1":           &l.destroyQP,
+		"ibv_create_ah@IBVERBS_1.1":            &l.createAH,
+		"ibv_destroy_ah@IBVERBS_1.1":           &l.destroyAH,
 		"ibv_get_cq_event@IBVERBS_1.1":         &l.getCQEvent,
 		"ibv_ack_cq_events@IBVERBS_1.1":        &l.ackCQEvents,
 	}

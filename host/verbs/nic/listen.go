@@ -11,6 +11,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 const backlog = 128
@@ -140,6 +141,9 @@ func (r *request) Accept(on verbs.QP, config verbs.ConnConfig) error {
 		return r.err
 	case q == nil || q.d != d:
 		return invalid("Accept needs a QP from the listener's domain")
+	}
+	if err := verbsrules.CheckManaged(q.transport); err != nil {
+		return err
 	}
 	if err := q.configure(config, verbs.MaxAcceptData); err != nil {
 		return err

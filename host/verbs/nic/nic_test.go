@@ -113,7 +113,7 @@ func TestOnlyTheLimitIsBlamedOnTheLimit(t *testing.T) {
 
 func TestRNRCode(t *testing.T) {
 	for delay, code := range map[time.Duration]uint8{1: 1, defaultRNRDelay: 12, defaultRNRDelay + 1: 13, 491 * time.Millisecond: 31, time.Second: 0} {
-		assert.Equal(t, code, rnrCode(delay), delay)
+		assert.Equal(t, code, rnrCode(verbs.ConnConfig{RNRDelay: delay}), delay)
 	}
 }
 

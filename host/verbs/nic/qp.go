@@ -4,11 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"syscall"
 	"time"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 const closeTimeout = time.Second
@@ -22,6 +22,8 @@ type qp struct {
 	number            uint32
 	sendCQ, receiveCQ *cq
 	sendDepth         int
+	transport         verbs.Transport
+	headers           *grhRing // nil but for UD
 
 	err     error
 	changed condition
@@ -43,25 +45,51 @@ func (d *domain) NewQP(config verbs.QPConfig) (verbs.QP, error) {
 		return nil, invalid("QP depths %d and %d are not from 0 to %d, the limit of %s",
 			config.SendDepth, config.ReceiveDepth, limit, d.device.Name)
 	}
-	handle, err := create(d.library, "make a QP", func() *ibvQP {
-		return d.createQP(d.pd, &ibvQPInitAttr{
-			kind: qpTypeRC, sendCQ: sendCQ.handle, receiveCQ: receiveCQ.handle, signalAll: 1, sendSGEs: 1, receiveSGEs: 1,
-			sendDepth: uint32(max(1, config.SendDepth)), receiveDepth: uint32(max(1, config.ReceiveDepth)),
-		})
-	})
+	if err := verbsrules.CheckTransport(config); err != nil {
+		return nil, err
+	}
+	attr := &ibvQPInitAttr{
+		kind: qpTypes[config.Transport], sendCQ: sendCQ.handle, receiveCQ: receiveCQ.handle, signalAll: 1, sendSGEs: 1, receiveSGEs: 1,
+		sendDepth: uint32(max(1, config.SendDepth)), receiveDepth: uint32(max(1, config.ReceiveDepth)),
+	}
+	if config.Transport == verbs.UD {
+		attr.receiveSGEs++ // for the GRH
+	}
+	handle, err := create(d.library, "make a QP", func() *ibvQP { return d.createQP(d.pd, attr) })
 	if err != nil {
 		return nil, explainPinning(err, uint64(config.SendDepth+config.ReceiveDepth+2)*entrySize)
 	}
 	q := &qp{
-		d: d, handle: handle, number: handle.number, sendCQ: sendCQ, receiveCQ: receiveCQ,
+		d: d, handle: handle, number: handle.number, transport: config.Transport, sendCQ: sendCQ, receiveCQ: receiveCQ,
 		sendDepth: config.SendDepth, changed: newCondition(),
 	}
-	attr := &ibvQPAttr{state: qpStateInit, port: uint8(d.device.Port), access: accessRemoteWrite}
-	if err := q.modify(attr, attrState|attrPKeyIndex|attrPort|attrAccess); err != nil {
+	receiveCQ.forget(q.number)
+	if err := q.initialise(config); err != nil {
 		return nil, errors.Join(err, q.destroy())
 	}
 	d.qps = append(d.qps, q)
 	return q, nil
+}
+
+var qpTypes = [...]int32{verbs.RC: qpTypeRC, verbs.UC: qpTypeUC, verbs.UD: qpTypeUD}
+
+// initialise lets the QP take receives. It allows all that its transport has: the regions decide.
+func (q *qp) initialise(config verbs.QPConfig) error {
+	const always = attrState | attrPKeyIndex | attrPort
+	attr := &ibvQPAttr{state: qpStateInit, port: uint8(q.d.device.Port), qkey: config.QKey, access: accessRemoteWrite}
+	switch q.transport {
+	case verbs.UD:
+		if err := q.modify(attr, always|attrQKey); err != nil {
+			return err
+		}
+		return q.startDatagrams(config.ReceiveDepth)
+	case verbs.RC:
+		attr.access |= accessRemoteRead
+		if q.d.limits.atomics != atomicsNone {
+			attr.access |= accessRemoteAtomic
+		}
+	}
+	return q.modify(attr, always|attrAccess)
 }
 
 func (q *qp) modify(attr *ibvQPAttr, mask int32) error {
@@ -69,91 +97,6 @@ func (q *qp) modify(attr *ibvQPAttr, mask int32) error {
 }
 
 func (q *qp) Number() uint32 { return q.number }
-
-func (q *qp) PostSend(request verbs.SendRequest) error {
-	q.d.mu.Lock()
-	defer q.d.mu.Unlock()
-	switch {
-	case q.err != nil:
-		return q.err
-	case q.state != accepted && q.state != established:
-		return invalid("connect the QP before posting a send")
-	case request.Op != verbs.OpSend && request.Op != verbs.OpWrite:
-		return invalid("a send's Op must be OpSend or OpWrite")
-	}
-	count, err := q.d.describe(request.Local, false)
-	if err != nil {
-		return err
-	}
-	s := q.d.scratch
-	s.send = ibvSendWR{
-		id: request.ID, sges: addressOf(&s.sge), sgeCount: count, opcode: opcodeOf(&request),
-		remoteAddress: request.Remote.Address, rkey: request.Remote.RKey,
-	}
-	be.PutUint32(s.send.immediate[:], request.Immediate)
-	switch {
-	case q.state == established:
-		return q.post(q.d.context.postSend, addressOf(&s.send))
-	case len(q.early) >= q.sendDepth:
-		return verbs.ErrQueueFull
-	}
-	q.early = append(q.early, earlySend{s.send, s.sge})
-	return nil
-}
-
-func opcodeOf(request *verbs.SendRequest) int32 {
-	switch write := request.Op == verbs.OpWrite; {
-	case write && request.HasImmediate:
-		return wrWriteImmediate
-	case write:
-		return wrWrite
-	case request.HasImmediate:
-		return wrSendImmediate
-	}
-	return wrSend
-}
-
-// earlySend waits for the peer's RTU. Before that the peer would drop it, which costs an ACK timeout.
-type earlySend struct {
-	request ibvSendWR
-	sge     ibvSGE
-}
-
-func (q *qp) postEarlySends() (err error) {
-	s := q.d.scratch
-	for _, early := range q.early {
-		s.send, s.sge = early.request, early.sge
-		err = errors.Join(err, q.post(q.d.context.postSend, addressOf(&s.send)))
-	}
-	q.early = nil
-	return err
-}
-
-func (q *qp) PostReceive(request verbs.ReceiveRequest) error {
-	q.d.mu.Lock()
-	defer q.d.mu.Unlock()
-	if q.err != nil {
-		return q.err
-	}
-	count, err := q.d.describe(request.Local, true)
-	if err != nil {
-		return err
-	}
-	s := q.d.scratch
-	s.receive = ibvReceiveWR{id: request.ID, sges: addressOf(&s.sge), sgeCount: count}
-	return q.post(q.d.context.postReceive, addressOf(&s.receive))
-}
-
-func (q *qp) post(function, request uintptr) error {
-	switch errno := errnoOf(q.d.call(function, addressOf(q.handle), request, addressOf(&q.d.scratch.results))); errno {
-	case 0:
-		return nil
-	case syscall.ENOMEM, syscall.ENOSPC:
-		return verbs.ErrQueueFull
-	default:
-		return fmt.Errorf("post to a QP of %s: %w", q.d.device.Name, errno)
-	}
-}
 
 func (q *qp) Err() error {
 	q.d.mu.Lock()
@@ -179,7 +122,10 @@ func (q *qp) end(cause error) {
 	// These fail only if the device is gone, and then its CQs say so.
 	_ = q.modify(&ibvQPAttr{state: qpStateError}, attrState)
 	_ = q.postEarlySends()
-	if (q.state == accepted || q.state == established) && q.d.disconnect(q.id) == 0 {
+	if q.lookup != nil {
+		q.lookup.end(cause)
+	}
+	if q.id != nil && (q.state == accepted || q.state == established) && q.d.disconnect(q.id) == 0 {
 		q.state = disconnecting
 		q.changed.signal()
 	} else {
@@ -212,5 +158,10 @@ func (q *qp) destroy() error {
 	if q.handle = nil; handle == nil {
 		return nil
 	}
-	return q.d.try("destroy a QP", func() int32 { return q.d.destroyQP(handle) })
+	err := q.d.try("destroy a QP", func() int32 { return q.d.destroyQP(handle) })
+	if q.headers != nil {
+		q.receiveCQ.retired = append(q.receiveCQ.retired, q.number)
+		err = errors.Join(err, q.d.try("deregister memory", func() int32 { return q.d.deregister(q.headers.handle) }))
+	}
+	return err
 }

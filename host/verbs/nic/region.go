@@ -1,6 +1,7 @@
 package nic
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/internal/sealed"
+	"github.com/sluice-rdma/sluice/internal/verbsrules"
 )
 
 type region struct {
@@ -87,23 +89,14 @@ func (d *domain) addRegion(r *region, access verbs.Access, register func(flags u
 	d.mu.Lock()
 	err := d.err
 	d.mu.Unlock()
-	switch {
+	switch err = cmp.Or(err, verbsrules.CheckRegion(r.length, access)); {
 	case err != nil:
 		return nil, err
-	case r.length <= 0 || access&^(verbs.LocalWrite|verbs.RemoteWrite) != 0:
-		return nil, invalid("cannot register %d bytes with access %#x", r.length, access)
 	case uint64(r.length) > d.limits.maxRegion:
 		return nil, invalid("%d bytes are over the limit of %s for a region, %d", r.length, d.device.Name, d.limits.maxRegion)
 	}
-	// Relaxed ordering is safe because only completions tell of data. Older kernels ignore it.
-	flags := uint32(accessRelaxedOrdering)
-	if r.writable = access != 0; r.writable {
-		flags |= accessLocalWrite
-	}
-	if access&verbs.RemoteWrite != 0 {
-		flags |= accessRemoteWrite
-	}
-	mr, err := register(flags)
+	r.writable = verbsrules.Writable(access)
+	mr, err := register(accessFlags(access))
 	if err != nil {
 		return nil, err
 	}
@@ -112,6 +105,24 @@ func (d *domain) addRegion(r *region, access verbs.Access, register func(flags u
 	r.d, r.handle, r.lkey, r.base.RKey = d, mr, mr.lkey, mr.rkey
 	d.regions = append(d.regions, r)
 	return r, nil
+}
+
+func accessFlags(access verbs.Access) (flags uint32) {
+	for right, flag := range map[verbs.Access]uint32{
+		verbs.RemoteWrite: accessRemoteWrite, verbs.RemoteRead: accessRemoteRead, verbs.RemoteAtomic: accessRemoteAtomic,
+	} {
+		if access&right != 0 {
+			flags |= flag
+		}
+	}
+	if verbsrules.Writable(access) {
+		flags |= accessLocalWrite
+	}
+	// Relaxed ordering is safe where only completions tell of data. Older kernels ignore it.
+	if access&(verbs.RemoteRead|verbs.RemoteAtomic) == 0 {
+		flags |= accessRelaxedOrdering
+	}
+	return flags
 }
 
 // explainPinning turns a failure to pin size bytes into a MemlockError, if the limit explains it.
@@ -148,8 +159,20 @@ func (r *region) Close() error {
 	return err
 }
 
-// describe checks span and puts it in the scratch SGE. It returns how many SGEs that takes.
-func (d *domain) describe(span verbs.Span, writable bool) (count int32, err error) {
+// use is what a request does with its local memory.
+type use uint8
+
+const (
+	asSource use = iota
+	asResult     // of a READ or an atomic
+	asBuffer     // of a receive
+)
+
+// A driver may take this many bytes from a completion, and copy them to their place with the CPU.
+const maxCopiedByCPU = 64
+
+// describe checks span and puts it in sge. It returns how many SGEs that takes.
+func (d *domain) describe(sge *ibvSGE, span verbs.Span, use use) (count int32, err error) {
 	if span.Length == 0 {
 		return 0, nil // to some devices, an SGE of length 0 means 2 GiB
 	}
@@ -161,11 +184,11 @@ func (d *domain) describe(span verbs.Span, writable bool) (count int32, err erro
 		return 0, invalid("%d bytes at offset %d do not fit a region of %d", span.Length, span.Offset, r.length)
 	case span.Length > d.maxMessage:
 		return 0, invalid("%d bytes are over the limit of %s for a message, %d", span.Length, d.device.Name, d.maxMessage)
-	case writable && !r.writable:
-		return 0, invalid("a receive needs a region with LocalWrite")
-	case writable && r.memory == nil: // a driver may copy a small message there with the CPU
-		return 0, invalid("a receive needs a region in host memory")
+	case use != asSource && !r.writable:
+		return 0, invalid("a receive, a READ or an atomic needs a region with LocalWrite")
+	case r.memory == nil && (use == asBuffer || use == asResult && span.Length <= maxCopiedByCPU):
+		return 0, invalid("a receive, an atomic or a READ of up to %d bytes needs a region in host memory", maxCopiedByCPU)
 	}
-	d.scratch.sge = ibvSGE{address: r.base.Address + uint64(span.Offset), length: uint32(span.Length), lkey: r.lkey}
+	*sge = ibvSGE{address: r.base.Address + uint64(span.Offset), length: uint32(span.Length), lkey: r.lkey}
 	return 1, nil
 }
