@@ -24,6 +24,12 @@ func TestNICConforms(t *testing.T) {
 	}
 }
 
+func TestNICVerbs(t *testing.T) {
+	checkLeaks(t)
+	h := conformance.Host{Provider: newNIC(t, nic.Config{}), Addr: guestIP}
+	conformance.RunOneWay(t, conformance.Local(h), conformance.Local(h), conformance.Table)
+}
+
 // make bench judges the figures. This only keeps it working.
 func TestWriteBenchmarkRuns(t *testing.T) {
 	result, err := writebw.Measure(limited(t), 1)

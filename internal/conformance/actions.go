@@ -41,7 +41,7 @@ var openDomain = action("open a domain", func(a *Agent, size int) (none, error) 
 	a.domains = append(a.domains, domain)
 	block, err := domain.Allocate(size)
 	a.memory = append(a.memory, block)
-	a.patience = max(a.patience, timeLimit*time.Duration(2+size>>20))
+	a.patience = max(a.patience, timeLimit*time.Duration(1+size>>22))
 	return none{}, err
 })
 

@@ -1,6 +1,6 @@
 // Package conformance tests providers against what package verbs promises. [Run] covers connections
-// and objects, in one process and in real time. [RunVerbs] covers what crosses the wire, on any clock
-// and between any two processes.
+// and objects, in one process. [RunVerbs] covers what crosses the wire, between any two processes.
+// [RunForged] covers the packets that no provider sends. All suit a simulation's clock.
 package conformance
 
 import (
@@ -20,18 +20,24 @@ type Host struct {
 	Addr     netip.Addr
 	// ACKTimeout is for the QPs that RunVerbs pairs by hand. Soft-RoCE waits it out after many a loss.
 	ACKTimeout time.Duration
+	// Allocates excuses the provider from the case that its data path allocates nothing.
+	Allocates bool
 }
 
 const (
 	port       = 7471
 	depth      = 16
 	memorySize = 256 << 10
-	timeLimit  = 30 * time.Second
+	timeLimit  = 2 * time.Minute // of real time, for each case of Run and each wait of RunVerbs
 )
 
 // Run tests connections from client to server, which may be the same.
 func Run(t *testing.T, client, server Host) {
-	for _, cases := range [][]testCase{connectionCases, transferCases, objectCases} {
+	all := [][]testCase{connectionCases, transferCases, objectCases, manualCases}
+	if !client.Allocates && !server.Allocates {
+		all = append(all, allocationCases)
+	}
+	for _, cases := range all {
 		for _, c := range cases {
 			t.Run(c.name, func(t *testing.T) {
 				ctx, cancel := context.WithTimeout(t.Context(), timeLimit)
@@ -154,7 +160,16 @@ func (p *pair) connect() { p.connectWith(verbs.ConnConfig{}, verbs.ConnConfig{})
 
 // soon returns a context for a wait that is expected to time out.
 func (p *pair) soon() context.Context {
-	ctx, cancel := context.WithTimeout(p.ctx, 30*time.Millisecond)
-	p.t.Cleanup(cancel)
+	ctx, cancel := context.WithCancel(p.ctx)
+	clock := p.client.Provider.Clock()
+	timer := clock.NewTimer(cancel)
+	timer.Reset(clock.Slow(30 * time.Millisecond))
+	p.t.Cleanup(func() { timer.Stop() })
 	return ctx
+}
+
+// rest lets a little time pass.
+func (p *pair) rest() {
+	require.Error(p.t, p.client.Provider.Clock().Wait(p.soon(), nil))
+	require.NoError(p.t, p.ctx.Err())
 }

@@ -34,7 +34,7 @@ var connectionCases = []testCase{
 		assert.ErrorIs(t, errOf(p.client.qp.Connect(p.ctx, p.addr, verbs.ConnConfig{})), verbs.ErrInvalid, "a second connection")
 	}},
 	{"a bad argument leaves the QP usable", func(t *testing.T, p *pair) {
-		for _, config := range []verbs.ConnConfig{{PrivateData: make([]byte, verbs.MaxConnectData+1)}, {Timeout: -1}, {Retries: 8}} {
+		for _, config := range []verbs.ConnConfig{{PrivateData: make([]byte, verbs.MaxConnectData+1)}, {Timeout: -1}, {Retries: 8}, {Reads: 256}} {
 			assert.ErrorIs(t, errOf(p.client.qp.Connect(p.ctx, p.addr, config)), verbs.ErrInvalid)
 		}
 		assert.ErrorIs(t, errOf(p.client.qp.Connect(p.ctx, netip.AddrPort{}, verbs.ConnConfig{})), verbs.ErrInvalid)

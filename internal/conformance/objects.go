@@ -5,7 +5,6 @@ import (
 	"os"
 	"sync"
 	"testing"
-	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -18,11 +17,15 @@ var objectCases = []testCase{
 		c, d := p.client, p.client.domain
 		assert.NotEmpty(t, d.Device().Name)
 		assert.GreaterOrEqual(t, d.Device().NUMANode, -1)
+		assert.Contains(t, []int{256, 512, 1024, 2048, 4096}, d.Device().PathMTU)
+		assertOnly(t, c.memory, 0, nil)
 		assert.Equal(t, memorySize, c.region.Len())
 		assert.Equal(t, c.region.Remote(0).Address+9, c.region.Remote(9).Address)
 		for i, err := range []error{
 			errOf(d.Register(nil, 0)), errOf(d.Register(c.memory, 1<<9)), errOf(d.NewCQ(0)), errOf(d.NewCQ(1 << 30)),
-			errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq})),
+			errOf(d.Allocate(0)), errOf(d.Allocate(-1)), errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq})),
+			errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq, ReceiveCQ: c.cq, Transport: verbs.UD + 1})),
+			errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq, ReceiveCQ: c.cq, Transport: verbs.UD, QKey: 1 << 31})),
 			errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq, ReceiveCQ: p.server.cq})),
 			errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq, ReceiveCQ: c.cq, SendDepth: -1})),
 			errOf(d.NewQP(verbs.QPConfig{SendCQ: c.cq, ReceiveCQ: c.cq, ReceiveDepth: 1 << 30})),
@@ -40,6 +43,7 @@ var objectCases = []testCase{
 		for i, err := range []error{
 			errOf(s.domain.Register(s.memory, 0)), errOf(s.domain.NewCQ(1)), errOf(s.domain.Listen(port)),
 			errOf(s.domain.NewQP(verbs.QPConfig{SendCQ: s.cq, ReceiveCQ: s.cq})), errOf(s.cq.Poll(make([]verbs.Completion, 1))),
+			errOf(s.domain.Allocate(1)), errOf(s.domain.NewDestination(p.ctx, p.client.Addr, 2, 0)),
 			s.cq.Wait(p.ctx), s.qp.Err(), s.qp.PostReceive(verbs.ReceiveRequest{}), errOf(p.listener.Next(p.ctx)),
 		} {
 			assert.ErrorIs(t, err, os.ErrClosed, i)
@@ -47,8 +51,8 @@ var objectCases = []testCase{
 	}},
 	{"waits end with their context", func(t *testing.T, p *pair) {
 		assert.Zero(t, must(p.client.cq.Poll(make([]verbs.Completion, 1)))(t))
-		assert.ErrorIs(t, p.client.cq.Wait(p.soon()), context.DeadlineExceeded)
-		assert.ErrorIs(t, errOf(p.listener.Next(p.soon())), context.DeadlineExceeded)
+		assert.ErrorIs(t, p.client.cq.Wait(p.soon()), context.Canceled)
+		assert.ErrorIs(t, errOf(p.listener.Next(p.soon())), context.Canceled)
 	}},
 	{"waits end with Close", func(t *testing.T, p *pair) {
 		var wg sync.WaitGroup
@@ -56,7 +60,7 @@ var objectCases = []testCase{
 			wg.Go(func() { assert.ErrorIs(t, p.server.cq.Wait(p.ctx), verbs.ErrClosed) })
 			wg.Go(func() { assert.ErrorIs(t, errOf(p.listener.Next(p.ctx)), verbs.ErrClosed) })
 		}
-		time.Sleep(20 * time.Millisecond) // it must hold whether they wait by now or not
+		p.rest() // it must hold whether they wait by now or not
 		assert.NoError(t, p.server.domain.Close())
 		wg.Wait()
 	}},
@@ -90,9 +94,12 @@ var objectCases = []testCase{
 			s.receive(0, verbs.Span{})
 		}
 		s.qp.Disconnect()
-		assert.EventuallyWithT(t, func(t *assert.CollectT) {
-			assert.ErrorIs(t, errOf(s.cq.Poll(make([]verbs.Completion, 1))), verbs.ErrOverrun)
-		}, timeLimit, 50*time.Millisecond)
+		var err error
+		for err == nil {
+			p.rest()
+			err = errOf(s.cq.Poll(make([]verbs.Completion, 1)))
+		}
+		assert.ErrorIs(t, err, verbs.ErrOverrun)
 	}},
 	{"goroutines may share a QP", func(t *testing.T, p *pair) {
 		p.connect()

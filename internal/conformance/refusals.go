@@ -95,10 +95,15 @@ func (b *bench) refusal(t *testing.T, bad step, at verbs.Remote, allowed ...outc
 	buffer := work{Offset: 50_000, Length: 7}
 	c.to.post(t, receiveQueue, buffer)
 	posted := postWork(t, b.from, posting{c.from.name, sendQueue, append(s.sends, refused, behind)})
+	require.GreaterOrEqual(t, posted.Count, len(s.sends))
+	c.from.expect(t, sendQueue, s.sent...)
+	if posted.Invalid && bad.op == verbs.OpCompareSwap && at.Address%8 != 0 {
+		b.verify(t) // Soft-RoCE's library does not send it, so RunForged does
+		return
+	}
 	require.False(t, posted.Invalid)
 	require.Greater(t, posted.Count, len(s.sends))
 
-	c.from.expect(t, sendQueue, s.sent...)
 	failed := c.from.collect(t, sendQueue, 1)[0]
 	require.Equal(t, refused.ID, failed.ID)
 	require.Contains(t, allowed, outcome{failed.Status, c.to.collect(t, receiveQueue, 1)[0].Status})

@@ -1,6 +1,7 @@
 package conformance
 
 import (
+	"bytes"
 	"math/rand/v2"
 	"net/netip"
 	"testing"
@@ -9,8 +10,10 @@ import (
 	"github.com/stretchr/testify/require"
 	"go.uber.org/goleak"
 
+	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
+	"github.com/sluice-rdma/sluice/internal/memlink"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -82,4 +85,29 @@ func TestSoftVerbsUnderLoss(t *testing.T) {
 	for _, h := range []Host{a, b} {
 		require.NotZero(t, h.Provider.(*soft.Provider).Counters().Resent)
 	}
+}
+
+func TestSoftAnswersForgedPackets(t *testing.T) {
+	hub := memlink.New(1)
+	route := roce.Route{DstMAC: [6]byte{2, 0, 198, 18, 0, 2}, SrcIP: netip.MustParseAddr("198.18.0.1"), DstIP: netip.MustParseAddr("198.18.0.2")}
+	must(soft.New(hub.NewPort(), soft.Config{IP: route.SrcIP}))(t) // to answer ARP
+	responder := Host{Provider: must(soft.New(hub.NewPort(), soft.Config{IP: route.DstIP, Seed: 1}))(t), Addr: route.DstIP}
+	var answers [][]byte
+	hub.Filter = func(frame []byte) bool {
+		if new(roce.Packet).Parse(frame) == nil {
+			answers = append(answers, bytes.Clone(frame))
+		}
+		return true
+	}
+	RunForged(t, Local(responder), Wire{
+		Route: route,
+		Send:  func(_ testing.TB, frame []byte) { hub.Inject(frame) },
+		Receive: func(t testing.TB) (frame []byte) {
+			hub.Run(4 * memlink.Delay)
+			require.NotEmpty(t, answers)
+			frame, answers = answers[0], answers[1:]
+			return frame
+		},
+	})
+	require.Empty(t, answers)
 }

@@ -13,8 +13,6 @@ import (
 	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
-var sizes = []int{0, 1, 3, 255, 1024, 1025, 4096, 4097, 70_001}
-
 func fill(b []byte) { _, _ = rand.NewChaCha8([32]byte{1}).Read(b) } // it cannot fail
 
 // assertOnly checks that memory holds data at offset and zeros elsewhere, and clears it.
@@ -27,34 +25,6 @@ func assertOnly(t *testing.T, memory []byte, offset int, data []byte) {
 }
 
 var transferCases = []testCase{
-	{"SEND", func(t *testing.T, p *pair) {
-		p.connect()
-		fill(p.client.memory)
-		for i, size := range sizes {
-			id, immediate := uint64(i)<<40, uint32(i%2*0x01020304)
-			p.server.receive(id, p.server.span(5, size+i))
-			p.client.send(verbs.SendRequest{
-				ID: id + 1, Op: verbs.OpSend, Local: p.client.span(3, size), HasImmediate: immediate != 0, Immediate: immediate,
-			})
-			p.server.expect(verbs.Completion{ID: id, Op: verbs.OpReceive, Length: size, HasImmediate: immediate != 0, Immediate: immediate})
-			p.client.expect(verbs.Completion{ID: id + 1, Op: verbs.OpSend})
-			assertOnly(t, p.server.memory, 5, p.client.memory[3:][:size])
-		}
-	}},
-	{"WRITE with immediate", func(t *testing.T, p *pair) {
-		p.connect()
-		fill(p.server.memory)
-		for _, size := range sizes {
-			p.client.receive(1, p.client.span(100_000, 8))
-			p.server.send(verbs.SendRequest{
-				ID: 2, Op: verbs.OpWrite, Local: p.server.span(1, size), Remote: p.client.region.Remote(7),
-				HasImmediate: true, Immediate: 0xfffe0001,
-			})
-			p.client.expect(verbs.Completion{ID: 1, Op: verbs.OpReceiveWrite, Length: size, HasImmediate: true, Immediate: 0xfffe0001})
-			p.server.expect(verbs.Completion{ID: 2, Op: verbs.OpWrite})
-			assertOnly(t, p.client.memory, 7, p.server.memory[1:][:size])
-		}
-	}},
 	{"WRITEs complete in order, and a SEND makes them visible", func(t *testing.T, p *pair) {
 		const size = 5000
 		p.server.receive(1, verbs.Span{})
@@ -83,11 +53,12 @@ var transferCases = []testCase{
 	}},
 	{"the receiver limits that wait", func(t *testing.T, p *pair) {
 		p.connectWith(verbs.ConnConfig{}, verbs.ConnConfig{RNRRetries: 2, RNRDelay: 20 * time.Millisecond})
-		start := time.Now()
+		clock := p.client.Provider.Clock()
+		start := clock.Now()
 		p.client.send(verbs.SendRequest{ID: 1, Op: verbs.OpSend})
 		p.client.expect(verbs.Completion{ID: 1, Status: verbs.StatusRNRRetryExceeded})
 		assert.ErrorIs(t, p.client.qp.Err(), verbs.StatusRNRRetryExceeded)
-		assert.GreaterOrEqual(t, time.Since(start), 30*time.Millisecond)
+		assert.GreaterOrEqual(t, clock.Now()-start, clock.Slow(30*time.Millisecond))
 	}},
 	{"full queues say so", func(t *testing.T, p *pair) {
 		p.connect()
@@ -114,38 +85,21 @@ var transferCases = []testCase{
 			assert.ErrorIs(t, c.qp.PostSend(verbs.SendRequest{Op: verbs.OpSend, Local: span}), verbs.ErrInvalid)
 			assert.ErrorIs(t, c.qp.PostReceive(verbs.ReceiveRequest{Local: span}), verbs.ErrInvalid)
 		}
-		readOnly := verbs.Span{Region: must(c.domain.Register(c.memory, 0))(t), Length: 1}
+		readOnly := verbs.Span{Region: must(c.domain.Register(c.memory, verbs.RemoteRead))(t), Length: 1}
 		assert.ErrorIs(t, c.qp.PostReceive(verbs.ReceiveRequest{Local: readOnly}), verbs.ErrInvalid)
-		assert.ErrorIs(t, c.qp.PostSend(verbs.SendRequest{Op: verbs.OpReceive}), verbs.ErrInvalid)
+		for i, r := range []verbs.SendRequest{
+			{}, {Op: verbs.OpReceive}, {Op: verbs.OpFetchAdd + 1}, {Op: verbs.OpRead, Local: readOnly}, {Op: verbs.OpRead, HasImmediate: true},
+			{Op: verbs.OpFetchAdd}, {Op: verbs.OpCompareSwap, Local: c.span(0, 9)},
+		} {
+			assert.ErrorIs(t, c.qp.PostSend(r), verbs.ErrInvalid, i)
+		}
 		c.send(verbs.SendRequest{ID: 1, Op: verbs.OpWrite, Local: readOnly, Remote: p.server.region.Remote(0)})
 		c.expect(verbs.Completion{ID: 1, Op: verbs.OpWrite})
 	}},
-	{"a WRITE past the region is refused", func(t *testing.T, p *pair) {
-		refusedWrite(t, p, p.server.region.Remote(memorySize-7))
-	}},
-	{"a WRITE to a closed region is refused", func(t *testing.T, p *pair) {
-		require.NoError(t, p.server.region.Close())
-		refusedWrite(t, p, p.server.region.Remote(0))
-	}},
-	{"a WRITE without the right is refused", func(t *testing.T, p *pair) {
-		refusedWrite(t, p, must(p.server.domain.Register(p.server.memory, verbs.LocalWrite))(t).Remote(0))
-	}},
-	{"a WRITE to another domain is refused", func(t *testing.T, p *pair) {
-		other := newEnd(p.ctx, t, p.server.Host)
-		refusedWrite(t, p, other.region.Remote(0))
-		assertOnly(t, other.memory, 0, nil)
-	}},
-	{"a SEND that is too long fails at both ends", func(t *testing.T, p *pair) {
-		p.server.receive(1, p.server.span(0, 7))
-		p.connect()
-		fill(p.client.memory)
-		p.client.send(verbs.SendRequest{ID: 2, Op: verbs.OpSend, Local: p.client.span(0, 8)})
-		// Soft-RoCE calls this an operation error.
-		assert.Contains(t, []verbs.Status{verbs.StatusRemoteInvalidRequest, verbs.StatusRemoteOperation}, p.client.next().Status)
-		assert.NotEqual(t, verbs.StatusSuccess, p.server.next().Status)
-		assert.Error(t, p.server.qp.Err())
-		assertOnly(t, p.server.memory[7:], 0, nil)
-	}},
+	{"a refused WRITE ends both QPs, and says why", refusedWrite},
+}
+
+var allocationCases = []testCase{
 	{"the data path allocates nothing", func(t *testing.T, p *pair) {
 		p.connect()
 		var failure error
@@ -169,12 +123,12 @@ var transferCases = []testCase{
 	}},
 }
 
-func refusedWrite(t *testing.T, p *pair, at verbs.Remote) {
+func refusedWrite(t *testing.T, p *pair) {
 	p.client.receive(3, verbs.Span{})
 	p.server.receive(1, verbs.Span{})
 	p.connect()
 	fill(p.client.memory)
-	p.client.send(verbs.SendRequest{ID: 2, Op: verbs.OpWrite, Local: p.client.span(0, 8), Remote: at})
+	p.client.send(verbs.SendRequest{ID: 2, Op: verbs.OpWrite, Local: p.client.span(0, 8), Remote: p.server.region.Remote(memorySize - 7)})
 	statuses := map[uint64]verbs.Status{}
 	for range 2 {
 		done := p.client.next()
