@@ -15,6 +15,11 @@ func FuzzTransportLayer(f *testing.F) {
 			f.Add(dissect(frame).TransportLayer().LayerPayload())
 		}
 	}
+	for opcode := range roce.CNP {
+		if opcode.IsKnown() {
+			f.Add(append([]byte{byte(opcode)}, make([]byte, 47)...))
+		}
+	}
 	f.Fuzz(func(t *testing.T, datagram []byte) {
 		packet := gopacket.NewPacket(datagram, roce.LayerTypeTransport, gopacket.DecodeOptions{SkipDecodeRecovery: true})
 		transport, ok := packet.Layer(roce.LayerTypeTransport).(*roce.Transport)

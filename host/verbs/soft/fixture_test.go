@@ -41,6 +41,7 @@ func must[T any](value T, err error) T {
 type end struct {
 	*soft.Provider
 	t      testing.TB
+	ip     netip.Addr
 	domain verbs.Domain
 	cq     verbs.CQ
 	qp     verbs.QP
@@ -53,17 +54,19 @@ func newEnd(t testing.TB, link soft.Link, config soft.Config) *end {
 }
 
 func openEnd(t testing.TB, provider *soft.Provider, ip netip.Addr) *end {
-	e := &end{Provider: provider, t: t, memory: make([]byte, 1<<20)}
+	e := &end{Provider: provider, t: t, ip: ip, memory: make([]byte, 1<<20)}
 	e.domain = must(e.Open(t.Context(), ip))
 	t.Cleanup(func() { require.NoError(t, e.domain.Close()) })
-	e.region = must(e.domain.Register(e.memory, verbs.RemoteWrite))
+	e.region = must(e.domain.Register(e.memory, verbs.RemoteWrite|verbs.RemoteRead|verbs.RemoteAtomic))
 	e.cq = must(e.domain.NewCQ(2 * depth))
 	e.qp = e.newQP()
 	return e
 }
 
-func (e *end) newQP() verbs.QP {
-	return must(e.domain.NewQP(verbs.QPConfig{SendCQ: e.cq, ReceiveCQ: e.cq, SendDepth: depth, ReceiveDepth: depth}))
+func (e *end) newQP() verbs.QP { return e.newQPOf(verbs.RC) }
+
+func (e *end) newQPOf(transport verbs.Transport) verbs.QP {
+	return must(e.domain.NewQP(verbs.QPConfig{Transport: transport, SendCQ: e.cq, ReceiveCQ: e.cq, SendDepth: depth, ReceiveDepth: depth}))
 }
 
 func (e *end) span(offset, length int) verbs.Span {

@@ -15,7 +15,13 @@ import (
 // FuzzDatagram covers the way in from a UDP socket, and FuzzReceive that from a link.
 func FuzzDatagram(f *testing.F) {
 	route := roce.Route{SrcIP: netip.MustParseAddr("198.18.0.2"), DstIP: netip.MustParseAddr("198.18.0.1"), SrcPort: 0xc000}
-	for _, packet := range []roce.Packet{route.Packet(roce.WriteOnly, 9, 1), route.CMPacket(1, new(roce.RTU)), route.Packet(roce.CNP, 9, 0)} {
+	seeds := []roce.Packet{route.CMPacket(1, new(roce.RTU)), route.Packet(roce.CNP, 9, 0)}
+	for opcode := range roce.CNP {
+		if opcode.IsKnown() {
+			seeds = append(seeds, route.Packet(opcode, 9, 1))
+		}
+	}
+	for _, packet := range seeds {
 		f.Add(packet.Append(nil)[framePrefix:], uint16(7))
 	}
 	f.Fuzz(func(t *testing.T, datagram []byte, id uint16) {

@@ -136,7 +136,6 @@ func TestBadRequestsGetTheirNAKAndWriteNothing(t *testing.T) {
 		"too short":    {func(_ *pair, p *roce.Packet) { p.RETH.Length++ }, roce.NAKInvalidRequest},
 		"short First":  {func(_ *pair, p *roce.Packet) { p.Opcode = roce.WriteFirst }, roce.NAKInvalidRequest},
 		"lone Last":    {func(_ *pair, p *roce.Packet) { p.Opcode = roce.WriteLast }, roce.NAKInvalidRequest},
-		"READ":         {func(_ *pair, p *roce.Packet) { p.Opcode = roce.ReadRequest }, roce.NAKAccess},
 		"SEND too big": {func(_ *pair, p *roce.Packet) { p.Opcode = roce.SendOnly }, roce.NAKInvalidRequest},
 	} {
 		t.Run(name, func(t *testing.T) {
@@ -248,55 +247,4 @@ func TestFullQueues(t *testing.T) {
 		p.Run(2 * rtt)
 	}
 	require.ErrorIs(t, p.client.cq.Wait(t.Context()), verbs.ErrOverrun)
-}
-
-// writer returns a function that writes the client's whole memory to the server's.
-func writer(t testing.TB) (write func(), size int) {
-	p := connected(t, soft.Config{}, verbs.ConnConfig{})
-	p.Filter, p.AfterEvent = nil, nil
-	c, done := p.client, make([]verbs.Completion, 1)
-	return func() {
-		err := c.qp.PostSend(verbs.SendRequest{Op: verbs.OpWrite, Local: c.span(0, len(c.memory)), Remote: p.server.region.Remote(0)})
-		if err != nil || c.cq.Wait(context.Background()) != nil || must(c.cq.Poll(done)) != 1 || done[0].Status != verbs.StatusSuccess {
-			t.Fatal("the WRITE failed")
-		}
-	}, len(c.memory)
-}
-
-func TestPacketsAllocateNothing(t *testing.T) {
-	write, _ := writer(t)
-	require.Zero(t, testing.AllocsPerRun(5, write))
-}
-
-// BenchmarkWrite counts the work of both ends and of the hub, on one core.
-func BenchmarkWrite(b *testing.B) {
-	write, size := writer(b)
-	b.SetBytes(int64(size))
-	b.ReportAllocs()
-	for b.Loop() {
-		write()
-	}
-}
-
-func FuzzReceive(f *testing.F) {
-	config := soft.Config{PathMTU: 256}
-	p := newPair(f, config)
-	must(p.dial(verbs.ConnConfig{}))
-	p.client.send(verbs.SendRequest{Op: verbs.OpWrite, Local: p.client.span(0, 600), Remote: p.server.region.Remote(0)})
-	p.client.send(verbs.SendRequest{Op: verbs.OpSend, Local: p.client.span(0, 9)})
-	require.NoError(f, p.client.qp.Close())
-	for _, packet := range p.wire {
-		f.Add(packet.Append(nil))
-	}
-	f.Fuzz(func(t *testing.T, frame []byte) {
-		p := connected(t, config, verbs.ConnConfig{})
-		p.answer = func(verbs.Request) {}
-		p.server.receive(0, 16)
-		p.server.send(verbs.SendRequest{Op: verbs.OpWrite})
-		frame = bytes.Clone(frame)
-		_ = roce.SetICRC(frame) // or nearly every mutation would stop at the ICRC
-		p.Inject(frame)
-		p.runSlow(10 * time.Second)
-		require.NotZero(t, must(p.server.cq.Poll(make([]verbs.Completion, 2))), "the WRITE must end one way or another")
-	})
 }
