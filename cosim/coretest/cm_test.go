@@ -15,6 +15,12 @@ import (
 // shortCMTimeout is 17 ms, or 17 µs at a speed-up of 1000.
 const shortCMTimeout roce.Timeout = 12
 
+// The passive side is the same with VERBS as without.
+var (
+	listeners    = slices.Concat(presets, []design{fullNarrow})
+	allListeners = slices.Concat(designs, []design{fullNarrow})
+)
+
 // byHand leaves the test to answer requests for the user's QP 0.
 func (p *peer) byHand() *peer {
 	p.aimAtQP(0).b.pins.Native.OnEvent(nil)
@@ -31,7 +37,7 @@ func (p *peer) requireSpacing(packets []packet, timeout roce.Timeout) {
 }
 
 func TestPrivateDataTravelsBothWaysAtFullLength(t *testing.T) {
-	each(t, designs, func(t *testing.T, b *bench) {
+	each(t, allListeners, func(t *testing.T, b *bench) {
 		native, p := b.pins.Native, b.newPeer(1)
 		qp := native.QPs - 1
 		native.Listen(qp, true)
@@ -40,7 +46,7 @@ func TestPrivateDataTravelsBothWaysAtFullLength(t *testing.T) {
 			p.aim(wire.BasePort+b.Board().Streams()+qp, question).req.MTU = roce.MTU256 + roce.MTU(2*round)
 			p.sendCM(&p.req)
 			asked := awaitLog(b, "the request comes", 3*round+1, native.Events)[3*round]
-			require.Equal(t, rig.Event{QP: qp, Word: uint32(p.req.MTU.Bytes()), Private: question, Time: asked.Time}, asked)
+			require.Equal(t, rig.Event{QP: qp, Word: uint32(p.req.MTU.Bytes()), Private: question, Peer: asked.Peer, Time: asked.Time}, asked)
 
 			native.Command(rig.Accept, qp, reply)
 			rep := awaitCM[*roce.REP](p)
@@ -55,7 +61,7 @@ func TestPrivateDataTravelsBothWaysAtFullLength(t *testing.T) {
 }
 
 func TestUserRejectsOrDeclinesARequest(t *testing.T) {
-	each(t, presets, func(t *testing.T, b *bench) {
+	each(t, listeners, func(t *testing.T, b *bench) {
 		native, p := b.pins.Native, b.newPeer(1)
 		var events []rig.EventKind
 		for _, c := range []struct {
@@ -78,7 +84,7 @@ func TestUserRejectsOrDeclinesARequest(t *testing.T) {
 }
 
 func TestRepeatedREQAndRTUMakeOneConnection(t *testing.T) {
-	each(t, designs, func(t *testing.T, b *bench) {
+	each(t, allListeners, func(t *testing.T, b *bench) {
 		p := b.newPeer(1).aimAtQP(0)
 		first := p.request()
 		require.Equal(t, first, p.request(), "the REP was lost")
@@ -107,7 +113,7 @@ func TestNothingIsSentUntilAnRTUOrASEND(t *testing.T) {
 		"SEND": func(p *peer) { p.send(nil) },
 	} {
 		t.Run(name, func(t *testing.T) {
-			each(t, presets, func(t *testing.T, b *bench) {
+			each(t, listeners, func(t *testing.T, b *bench) {
 				peers := []*peer{b.newPeer(1).aimAtQP(0), b.newPeer(2).aimAtStream(0, oneSlot)}
 				for _, p := range peers {
 					p.req.LocalCMTimeout = shortCMTimeout
@@ -136,7 +142,7 @@ func TestNothingIsSentUntilAnRTUOrASEND(t *testing.T) {
 }
 
 func TestUnansweredREPAndDREQAreRepeatedThenGivenUp(t *testing.T) {
-	each(t, presets, func(t *testing.T, b *bench) {
+	each(t, listeners, func(t *testing.T, b *bench) {
 		p, retries := b.newPeer(1).aimAtQP(0), b.watch("cm_retries")
 		p.req.LocalCMTimeout, p.req.MaxCMRetries = shortCMTimeout, 2
 		p.request()
@@ -159,7 +165,7 @@ func TestUnansweredREPAndDREQAreRepeatedThenGivenUp(t *testing.T) {
 }
 
 func TestDisconnectSurvivesRepeatsAndCrossing(t *testing.T) {
-	each(t, presets, func(t *testing.T, b *bench) {
+	each(t, listeners, func(t *testing.T, b *bench) {
 		native, p, ended := b.pins.Native, b.newPeer(1), b.watch("cm_disconnects")
 		var events []rig.EventKind
 		for _, c := range []struct {
@@ -217,7 +223,7 @@ func TestSlowUserDrawsAnMRAAndSilentUserAREJ(t *testing.T) {
 }
 
 func TestMRAFromThePeerPutsOffTheNextREP(t *testing.T) {
-	each(t, presets, func(t *testing.T, b *bench) {
+	each(t, listeners, func(t *testing.T, b *bench) {
 		const longer = shortCMTimeout + 2
 		p := b.newPeer(1).aimAtQP(0)
 		p.req.LocalCMTimeout = shortCMTimeout
@@ -245,7 +251,7 @@ func TestHalfOpenConnectionYieldsToARival(t *testing.T) {
 }
 
 func TestEachStrayCMMessageRaisesOneCounter(t *testing.T) {
-	each(t, presets, func(t *testing.T, b *bench) {
+	each(t, listeners, func(t *testing.T, b *bench) {
 		p := b.newPeer(1).aimAtQP(0).connect()
 		ours, theirs := p.req.LocalID, p.rep.LocalID
 		stray := func(what string, message roce.Message, changes ...func(*roce.Packet)) drop {
@@ -274,7 +280,7 @@ func TestEachStrayCMMessageRaisesOneCounter(t *testing.T) {
 }
 
 func TestEveryQPConnectsAtOnce(t *testing.T) {
-	each(t, designs, func(t *testing.T, b *bench) {
+	each(t, allListeners, func(t *testing.T, b *bench) {
 		var peers []*peer
 		for stream := range b.Board().Streams() {
 			peers = append(peers, b.newPeer(byte(len(peers))).aimAtStream(stream, wire.Request{Slots: 1, Epoch: uint32(stream)}))

@@ -181,6 +181,30 @@ func TestDisconnectWorksAtEachStageOfAConnect(t *testing.T) {
 	})
 }
 
+func TestConnectedQPUsesThePathThatWasAgreed(t *testing.T) {
+	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
+		s := b.newServer(1)
+		s.path.MTU, s.path.TrafficClass = 512, 0x68
+		b.pins.Native.SetRecvPosted(0, true)
+		s.dial(0, nil)
+		requests := b.post(b.work(rig.Write, 2000))
+		b.run(roundTrip)
+		s.accepted.RNRRetryCount = 0
+		s.accept().send([]byte("hello")) // the RTU goes before the WRITE that waited
+		require.Equal(t, "hello", string(b.awaitReceives(1)[0].Data))
+		b.requireSuccess(requests)
+		s.requireCarried(requests)
+		require.EqualValues(t, 0x68, s.taken[0].TrafficClass&^3)
+
+		s.autoACK = false
+		b.post(b.work(rig.Send, 1))
+		s.awaitTaken(len(s.taken) + 1)
+		s.respond(roce.RNRNAK+1, psnAfter(s.expected, -1))
+		awaitCM[*roce.DREQ](s.peer)
+		b.requireClosing(statusRNRRetryExceeded<<8|byTransport, rig.Created, rig.Established)
+	})
+}
+
 func TestConnectGivesUpWithoutARP(t *testing.T) {
 	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
 		s, other := b.newServer(1), b.newServer(2)

@@ -15,12 +15,9 @@ func TestPairUsesARPAndNeverTheCM(t *testing.T) {
 	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
 		native, s := b.pins.Native, b.newServer(1)
 		b.setDepths(3, 1, 7, 5, 16)
-		for transport, questions := range []int{rig.RC: 1, rig.UC: 1, rig.UD: 0} {
-			if transport == 2 {
-				continue
-			}
+		for _, transport := range []rig.Transport{rig.RC, rig.UC, rig.UD} {
 			s.questions = nil
-			native.Create(3, rig.Transport(transport))
+			native.Create(3, transport)
 			native.Pair(3, s.path)
 			events := b.takeEvents(rig.Created, rig.Established)
 			require.Equal(t, []any{uint32(b.Board().Streams() + 3), uint32(5), 0}, []any{events[0].Word & 0xff, events[1].Word, len(events[1].Private)})
@@ -29,9 +26,31 @@ func TestPairUsesARPAndNeverTheCM(t *testing.T) {
 			native.Command(rig.Disconnect, 3, nil)
 			b.requireClosing(byUser)
 			b.run(roundTrip)
-			require.Len(t, s.questions, questions)
+			require.Equal(t, transport == rig.UD, len(s.questions) == 0)
 		}
 		require.Empty(t, s.seen)
+	})
+}
+
+func TestPairedQPUsesItsPathAndClosesOnAnError(t *testing.T) {
+	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
+		native, s := b.pins.Native, b.newServer(1)
+		s.path.MTU, s.path.AckTimeout, s.path.Retries = 256, 12, 1
+		native.SetRecvPosted(0, true)
+		native.Create(0, rig.RC)
+		s.pairedWith(b.takeEvents(rig.Created)[0].Word)
+		requests := b.post(b.work(rig.Write, 1000))
+		native.Pair(0, s.path)
+		b.requireSuccess(requests)
+		s.requireCarried(requests)
+		s.send([]byte("hello"))
+		require.Equal(t, "hello", string(b.awaitReceives(1)[0].Data))
+
+		s.autoACK = false
+		b.postWrites(1)
+		b.requireClosing(statusRetryExceeded<<8|byTransport, rig.Established)
+		b.run(roundTrip)
+		require.Empty(t, seenCM[*roce.DREQ](s.peer))
 	})
 }
 
@@ -62,6 +81,33 @@ func TestResolveAndPairTryARPEightTimes(t *testing.T) {
 		native.Command(rig.Disconnect, 0, nil)
 		b.run(pastARepeat)
 		b.requireClosing(byUser)
+	})
+}
+
+func TestCreateWaitsForTheFlushButNotForEver(t *testing.T) {
+	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
+		native, s := b.pins.Native, b.newServer(1)
+		s.autoACK = false
+		s.dial(0, nil).accept()
+		b.takeEvents(rig.Created, rig.Established)
+		recreate := func(latency int) uint32 {
+			b.pins.Memory.SetLatency(latency, latency)
+			b.post(rig.Request{Opcode: rig.Write, Memory: true, LocalAddress: rig.MemoryBase, Length: 100, Signaled: true})
+			b.run(roundTrip)
+			native.Command(rig.Disconnect, 0, nil)
+			native.Create(0, rig.RC)
+			created := b.requireEvents(rig.Closed, rig.Created)
+			flushed := b.awaitCompletions(1)[0]
+			require.Equal(t, []any{uint8(statusFlushed), created.Word != 0}, []any{flushed.Status, flushed.Time < created.Time})
+			native.Forget()
+			return created.Word
+		}
+		require.NotZero(t, recreate(5000))
+		native.Pair(0, s.path)
+		b.takeEvents(rig.Established)
+		require.Zero(t, recreate(20_000))
+		native.Create(0, rig.RC)
+		require.NotZero(t, b.takeEvents(rig.Created)[0].Word)
 	})
 }
 
