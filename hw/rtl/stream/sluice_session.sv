@@ -75,6 +75,11 @@ module sluice_session
       last: command_kind == COMMAND_DISCONNECT || word == 4'(cause == ACCEPTED ? REPLY_WORDS - 1 : REFUSAL_WORDS - 1)
   };
 
+  // SLOTS is a power of two, so this needs no carry chain.
+  function automatic logic is_from_1_to_slots(logic [31:0] n);
+    return n / (2 * SLOTS) == 0 && n[$clog2(SLOTS)] == (n % SLOTS == 0);
+  endfunction
+
   // Only the first thing that is wrong is reported.
   task automatic refuse_if(logic wrong, cause_e why);
     if (wrong && cause == ACCEPTED && !plain) cause <= why;
@@ -87,7 +92,7 @@ module sluice_session
     if (command_valid && command_ready) {command_valid, word} <= {!command.last, word + 1'b1};
 
     if (ours && notice.kind == EVENT_REQUEST) begin
-      beat <= notice.last ? '0 : beat + 1'b1;
+      beat <= notice.last ? '0 : beat + 4'(!beat[3]);  // the beats from 8 on are not read
       case (beat)
         0: {cause, sizes, capped, was_plain} <= {ACCEPTED, notice.data[12:8] | (notice.data[12:8] - 1'b1), 1'b0, set_plain};
         1: refuse_if(notice.data != MAGIC, BAD_MAGIC);
@@ -99,13 +104,13 @@ module sluice_session
         3: wants_pattern <= HAS_PATTERN && !plain && notice.data[FEATURE_PATTERN];
         4: epoch <= notice.data;
         5: if (notice.data != 0 && !plain) begin
-          refuse_if(notice.data < SMALLEST_PAYLOAD, BAD_CAP);
+          refuse_if(notice.data / SMALLEST_PAYLOAD == 0, BAD_CAP);
           for (int i = 1; i < 5; i++) if (notice.data >> 8 + i == 0) begin
             sizes[i] <= 1'b0;
             if (sizes[i]) capped <= 1'b1;
           end
         end
-        6: refuse_if(notice.data == 0 || notice.data > SLOTS, BAD_SLOTS);
+        6: refuse_if(!is_from_1_to_slots(notice.data), BAD_SLOTS);
         7: {own_size, pattern_bytes} <= {wants_pattern && has_size && notice.data != 0, notice.data};
         default: ;
       endcase
