@@ -18,10 +18,11 @@ const (
 
 // Where the fields that are shown end, in a CM message. A short capture may stop before any of them.
 const (
-	endOfReason  = 12 // and of an MRA's timeout and a DREQ's QP
-	endOfREPPSN  = 23
-	endOfREQQPN  = 35
-	endOfREQPath = 96
+	endOfReason   = 12 // and of an MRA's timeout and a DREQ's QP
+	endOfREPPSN   = 23
+	endOfREPReads = 26
+	endOfREQQPN   = 35
+	endOfREQPath  = 96
 
 	repPrivateData = 36
 	rejPrivateData = 84
@@ -46,6 +47,9 @@ func (d *decoder) management(t *roce.Transport, captured int) {
 		if captured >= endOfREPPSN {
 			d.say(", with QP %#x from PSN %d", m.QPN, m.StartingPSN)
 			d.connects(m.QPN)
+		}
+		if captured >= endOfREPReads {
+			d.readDepths(m.InitiatorDepth, m.ResponderResources)
 		}
 		d.privateData(m.PrivateData[:], captured-repPrivateData, d.reply)
 	case *roce.REJ:
@@ -97,8 +101,15 @@ func (d *decoder) req(m *roce.REQ, captured int) {
 	}
 	d.say(", DSCP %d, ACK timeout %v, %d retries", m.TrafficClass>>2,
 		units.Duration(m.ACKTimeout.Duration().Round(time.Microsecond)), m.RetryCount)
+	d.readDepths(m.InitiatorDepth, m.ResponderResources)
 	if _, data, err := m.IPHeader(); err == nil {
 		d.privateData(data, captured-reqPrivateData, d.request)
+	}
+}
+
+func (d *decoder) readDepths(asks, answers uint8) {
+	if asks|answers != 0 {
+		d.say(", read depth %d out and %d in", asks, answers)
 	}
 }
 
@@ -106,15 +117,19 @@ func (d *decoder) req(m *roce.REQ, captured int) {
 func (d *decoder) connects(qp uint32) { delete(d.flows, flow{d.packet.Dst, d.packet.Src, qp}) }
 
 // privateData has the stream protocol describe what was captured, or else quotes it.
-func (d *decoder) privateData(data []byte, captured int, describe func([]byte) error) {
+func (d *decoder) privateData(data []byte, captured int, describe func(protocol, []byte) error) {
 	whole := captured >= len(data)
 	data = data[:min(max(captured, 0), len(data))]
-	switch err := describe(data); {
+	p := protocol{wire.Sensor, "stream", "loan"}
+	if bytes.HasPrefix(data, []byte(wire.Output)) {
+		p = protocol{wire.Output, "output", "offer"}
+	}
+	switch err := describe(p, data); {
 	case err == nil:
 	case errors.Is(err, wire.ErrVersion):
-		d.say("; stream protocol, unknown version %d", le.Uint16(data[len(wire.Magic):]))
-	case bytes.HasPrefix(data, []byte(wire.Magic)):
-		d.say("; stream protocol")
+		d.say("; %s protocol, unknown version %d", p.name, le.Uint16(data[len(wire.Magic):]))
+	case bytes.HasPrefix(data, []byte(p.Protocol)):
+		d.say("; %s protocol", p.name)
 		if whole {
 			d.say(", with an impossible length")
 		}

@@ -62,6 +62,12 @@ func FuzzFrame(f *testing.F) {
 	for _, frame := range sampleFrames(f) {
 		f.Add(frame, uint16(len(frame)), uint16(layers.LinkTypeEthernet))
 	}
+	for opcode := range roce.CNP {
+		if opcode.IsKnown() {
+			f.Add(verb(opcode), uint16(999), uint16(layers.LinkTypeEthernet))
+		}
+	}
+	f.Add(packet(roce.SendOnly, 1, wire.Offer{Size: 7}.Append(nil)), uint16(999), uint16(layers.LinkTypeEthernet))
 	f.Add(packet(roce.SendOnly, 1, nil)[14:], uint16(50), uint16(layers.LinkTypeRaw))
 	f.Add(append([]byte{0, 0}, packet(roce.SendOnly, 1, nil)...), uint16(99), uint16(layers.LinkTypeLinuxSLL))
 	f.Fuzz(func(t *testing.T, frame []byte, snap, link uint16) {

@@ -149,13 +149,15 @@ func (d *decoder) operation(t *roce.Transport, captured int) {
 	switch op := t.Opcode.Operation(); {
 	case t.Opcode == roce.CNP:
 		d.say(": congestion, slow down")
+	case !t.Opcode.IsKnown():
+		d.say(": %s after the BTH", size)
 	case t.Opcode == roce.UD|roce.SendOnly && t.DestQP == roce.CMQP:
 		d.management(t, captured)
 	case t.Opcode.Service() == roce.UD && t.Opcode.IsFirst():
-		d.say(": %s from QP %#x", size, t.DETH.SrcQP)
+		d.say(": %s from QP %#x, Q_Key %#x", size, t.DETH.SrcQP, t.DETH.QKey)
 	case t.Opcode <= roce.SendOnlyImm:
 		d.send(t, captured)
-	case t.Opcode == roce.WriteOnly && len(t.Payload) == 0:
+	case op == roce.WriteOnly && len(t.Payload) == 0 && t.RETH.Length == 0:
 		d.say(": empty")
 	case t.Opcode.IsFirst() && roce.WriteFirst <= op && op <= roce.WriteOnlyImm:
 		if int64(t.RETH.Length) != int64(len(t.Payload)) {
@@ -164,6 +166,9 @@ func (d *decoder) operation(t *roce.Transport, captured int) {
 		d.say(": %s to %#x, rkey %#x", size, t.RETH.Address, t.RETH.RKey)
 	case t.Opcode == roce.ReadRequest:
 		d.say(": %s from %#x, rkey %#x", count(t.RETH.Length, "byte"), t.RETH.Address, t.RETH.RKey)
+	case t.Opcode == roce.ReadResponseFirst, t.Opcode == roce.ReadResponseLast, t.Opcode == roce.ReadResponseOnly:
+		d.acknowledge(t.AETH)
+		d.say(", %s", size)
 	case t.Opcode == roce.Acknowledge:
 		d.acknowledge(t.AETH)
 	case t.Opcode == roce.AtomicAcknowledge:
@@ -194,5 +199,9 @@ func (d *decoder) acknowledge(a roce.AETH) {
 		d.say(": this PSN did not arrive, so resend from it")
 	case a.Syndrome == roce.NAKAccess:
 		d.say(": the rkey does not allow that address, length or operation")
+	case a.Syndrome == roce.NAKInvalidRequest:
+		d.say(": a wrong length or order of packets, a misaligned atomic, or no read depth")
+	case a.Syndrome == roce.NAKOperation:
+		d.say(": the responder failed, such as in writing to a receive buffer")
 	}
 }

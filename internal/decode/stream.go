@@ -17,12 +17,18 @@ const maxListed = 4
 
 var loanHeader = wire.Loan{}.Append(nil)[:wire.HeaderSize]
 
-func (d *decoder) request(b []byte) error {
-	r, err := wire.ParseRequest(b)
+// protocol is that of a sensor port or of an output.
+type protocol struct {
+	wire.Protocol
+	name, credit string
+}
+
+func (d *decoder) request(p protocol, b []byte) error {
+	r, err := p.ParseRequest(b)
 	if err != nil {
 		return err
 	}
-	d.say("; stream request: epoch %d, %s", r.Epoch, count(r.Slots, "slot"))
+	d.say("; %s request: epoch %d, %s", p.name, r.Epoch, count(r.Slots, "slot"))
 	if r.PayloadCap != 0 {
 		d.say(", payload of at most %d bytes", r.PayloadCap)
 	}
@@ -30,13 +36,13 @@ func (d *decoder) request(b []byte) error {
 	return nil
 }
 
-func (d *decoder) reply(b []byte) error {
-	r, err := wire.ParseReply(b)
+func (d *decoder) reply(p protocol, b []byte) error {
+	r, err := p.ParseReply(b)
 	if err != nil {
 		return err
 	}
-	d.say("; stream reply: epoch %d, stream %d of %d, serial %#x, payload of %d bytes, up to %s",
-		r.Epoch, r.Stream, r.Streams, r.Serial, r.PayloadSize, count(r.MaxLoans, "loan"))
+	d.say("; %s reply: epoch %d, %s %d of %d, serial %#x, payload of %d bytes, up to %s",
+		p.name, r.Epoch, p.name, r.Stream, r.Streams, r.Serial, r.PayloadSize, count(r.MaxLoans, p.credit))
 	if r.FrameSize != 0 {
 		d.say(", frames of up to %s", count(r.FrameSize, "byte"))
 	}
@@ -45,6 +51,9 @@ func (d *decoder) reply(b []byte) error {
 	}
 	if r.Flags&wire.ReplyPattern != 0 {
 		d.say(", test pattern")
+	}
+	if r.Flags&wire.ReplyPlain != 0 {
+		d.say(", plain SENDs")
 	}
 	d.features(r.Features)
 	return nil
@@ -56,15 +65,15 @@ func (d *decoder) features(bits uint32) {
 	}
 }
 
-func (d *decoder) refusal(b []byte) error {
-	r, err := wire.ParseRefusal(b)
+func (d *decoder) refusal(p protocol, b []byte) error {
+	r, err := p.ParseRefusal(b)
 	if err != nil {
 		return err
 	}
-	d.say("; stream refusal: ")
+	d.say("; %s refusal: ", p.name)
 	switch r.Cause {
 	case wire.CauseMagic:
-		d.say("the request is not the stream protocol's")
+		d.say("the request is not the %s protocol's", p.name)
 	case wire.CauseVersion:
 		d.say("the board speaks no version after %d", r.Limit)
 	case wire.CauseSlots:
@@ -74,7 +83,7 @@ func (d *decoder) refusal(b []byte) error {
 	case wire.CauseShort:
 		d.say("the request must have at least %d bytes", r.Limit)
 	case wire.CauseBusy:
-		d.say("the stream has an owner")
+		d.say("the %s has an owner", p.name)
 	default:
 		d.say("cause %d, limit %d", r.Cause, r.Limit)
 	}
@@ -94,6 +103,11 @@ func (d *decoder) send(t *roce.Transport, captured int) {
 		d.say(": empty")
 	case kind == wire.TypeRecord && size >= wire.RecordSize && size <= wire.MaxMessage:
 		d.record(t.Payload, captured)
+	case kind == wire.TypeOffer && size >= wire.OfferSize && size <= wire.MaxMessage:
+		d.say(": frame offer")
+		if o, err := wire.ParseOffer(b); err == nil {
+			d.say(": %s at %#x, rkey %#x", count(o.Size, "byte"), o.Address, o.RKey)
+		}
 	case kind == wire.TypeProbe && size >= wire.MinPayload:
 		d.say(": probe of %d bytes", size)
 	default:

@@ -1,6 +1,7 @@
 package decode
 
 import (
+	"cmp"
 	"math/rand/v2"
 	"net/netip"
 	"slices"
@@ -51,7 +52,12 @@ func examples(t testing.TB) []example {
 	}
 	ether := func(rest string) []byte { return append(make([]byte, 12), rest...) }
 	const unknown = "SLCE\x02\x00\x18\x00"
+	output := &roce.REP{QPN: 0x22, InitiatorDepth: 16, ResponderResources: 4}
+	wire.Output.AppendReply(output.PrivateData[:0], wire.Reply{Epoch: 5, PayloadSize: 1024, MaxLoans: 8, Streams: 1})
 	return []example{
+		{req(wire.Output.AppendRequest(nil, wire.Request{Epoch: 5, Slots: 4})), "output request: epoch 5, 4 slots"},
+		{cm(output), "read depth 16 out and 4 in; output reply: epoch 5, output 0 of 1, serial 0x0, payload of 1024 bytes, up to 8 offers"},
+		{packet(roce.SendOnly, 1, wire.Offer{Size: 640, Address: 0x1000, RKey: 0x77}.Append(nil)), "frame offer: 640 bytes at 0x1000, rkey 0x77"},
 		{req(wire.Request{Epoch: 5, Slots: 16}.Append(nil)),
 			"CM REQ, connect to port 18601, with QP 0x11 from PSN 9, path MTU 1024, DSCP 26, ACK timeout 4us, 7 retries; stream request: epoch 5, 16 slots"},
 		{req([]byte(unknown)), "stream protocol, unknown version 2"},
@@ -88,6 +94,38 @@ func examples(t testing.TB) []example {
 func TestWords(t *testing.T) {
 	for _, e := range examples(t) {
 		assert.Contains(t, inWords(t, ethernet(t, e.frame)), e.says)
+	}
+}
+
+// verb returns a packet with something in each header that its opcode could have.
+func verb(opcode roce.Opcode) []byte {
+	p := route.Packet(opcode, 0x11, 7)
+	p.RETH, p.DETH = roce.RETH{Address: 0x1000, RKey: 0x77, Length: 900}, roce.DETH{QKey: 0x99, SrcQP: 0x22}
+	p.AtomicETH = roce.AtomicETH{Address: 0x1008, RKey: 0x78, SwapOrAdd: 5, Compare: 6}
+	p.AETH, p.AtomicAck, p.Immediate, p.Payload = roce.AETH{Syndrome: roce.ACK, MSN: 3}, 0xabc, 0xdef, []byte("payload")
+	return p.Append(nil)
+}
+
+func TestEveryOpcode(t *testing.T) {
+	const plain, immediate, write = "7 bytes", ", immediate 0xdef", "7 of 900 bytes to 0x1000, rkey 0x77"
+	const response, datagram = "ACK, MSN 3, 7 bytes", "7 bytes from QP 0x22, Q_Key 0x99"
+	says := map[roce.Opcode]string{
+		roce.ReadRequest:       "900 bytes from 0x1000, rkey 0x77",
+		roce.ReadResponseFirst: response, roce.ReadResponseMiddle: plain, roce.ReadResponseLast: response, roce.ReadResponseOnly: response,
+		roce.Acknowledge: "ACK, MSN 3", roce.AtomicAcknowledge: "ACK, MSN 3, the value was 0xabc",
+		roce.CompareSwap: "replace 0x6 with 0x5 at 0x1008, rkey 0x78", roce.FetchAdd: "add 5 at 0x1008, rkey 0x78",
+		roce.UD | roce.SendOnly: datagram, roce.UD | roce.SendOnlyImm: datagram + immediate,
+		roce.CNP: "congestion, slow down",
+	}
+	for operation, text := range []string{
+		plain, plain, plain, plain + immediate, plain, plain + immediate, write, plain, plain, plain + immediate, write, write + immediate,
+	} {
+		says[roce.Opcode(operation)], says[roce.UC|roce.Opcode(operation)] = text, text
+	}
+	for i := range 256 {
+		opcode := roce.Opcode(i)
+		want := opcode.String() + ", QP 0x11, PSN 7: " + cmp.Or(says[opcode], "7 bytes after the BTH")
+		assert.Equal(t, want, packets(t, ethernet(t, verb(opcode)))[0].Text)
 	}
 }
 
