@@ -13,6 +13,7 @@ import (
 	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/host/verbs"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
+	"github.com/sluice-rdma/sluice/internal/loopback"
 	"github.com/sluice-rdma/sluice/internal/memlink"
 )
 
@@ -77,6 +78,14 @@ func TestSoft(t *testing.T) {
 func TestSoftVerbs(t *testing.T) {
 	a, b := softHosts(t, 0, soft.Config{})
 	RunOneWay(t, Local(a), Local(b), Table|Large)
+}
+
+func TestSoftVerbsOverUDP(t *testing.T) {
+	end := func() End {
+		addr := loopback.Addr()
+		return Local(Host{Provider: must(soft.NewUDP(soft.Config{IP: addr, PathMTU: 1024}))(t), Addr: addr})
+	}
+	RunOneWay(t, end(), end(), Table)
 }
 
 func TestSoftVerbsUnderLoss(t *testing.T) {

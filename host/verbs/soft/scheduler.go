@@ -8,8 +8,10 @@ import (
 
 const (
 	defaultLineRate = 100e9
-	// lead is how far the scheduler may run ahead of the line, and so the most that an ACK waits.
-	lead = time.Microsecond
+	// A lead is how far the scheduler may run ahead of the line, and so the most that an ACK waits.
+	// A socket's is longer, so that its batches fill.
+	linkLead   = time.Microsecond
+	socketLead = 100 * time.Microsecond
 	// After a burst it lets go of the mutex, so that what has arrived meanwhile is heard.
 	burst = 128
 	// refusalPause is how long it rests when the link has no room.
@@ -71,6 +73,10 @@ func (p *Provider) resume() {
 func (p *Provider) sendBurst() {
 	p.cork()
 	defer p.uncork()
+	lead := linkLead
+	if p.link == nil {
+		lead = socketLead
+	}
 	for sent := 0; p.first != nil; {
 		if !p.first.canRespond() && !p.first.canRequest() {
 			p.dequeue()
