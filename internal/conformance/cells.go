@@ -92,7 +92,7 @@ func reliableCells(t *testing.T, b *bench) {
 		play(t, s)
 	})
 	b.cell(t, "a READ sees the WRITE before it, and not the fenced one after", func(t *testing.T) {
-		size, l := 5*b.mtu+1, new(layout)
+		size, l := 17*b.mtu+1, new(layout)
 		before, read, after := l.place(step{op: verbs.OpWrite, size: size}), l.place(step{op: verbs.OpRead, size: size}),
 			l.place(step{op: verbs.OpWrite, size: size, fence: true})
 		read.there, after.there = before.there, before.there
