@@ -42,7 +42,7 @@ func TestRequestNamesThePeerAndAcceptAgreesOnReadDepths(t *testing.T) {
 		for _, c := range []struct {
 			configured                 bool
 			serves, asks               uint8 // the peer
-			reads, offered, rnrRetries uint32
+			reads, offered, rnrRetries uint8
 			wantReads, wantOffered     uint8
 		}{
 			{false, 255, 17, 0, 0, 7, 16, 16},
@@ -61,7 +61,7 @@ func TestRequestNamesThePeerAndAcceptAgreesOnReadDepths(t *testing.T) {
 			}
 			native.Command(rig.Accept, 2, nil)
 			rep := awaitCM[*roce.REP](p)
-			require.Equal(t, []uint8{c.wantReads, c.wantOffered, uint8(c.rnrRetries)}, []uint8{rep.InitiatorDepth, rep.ResponderResources, rep.RNRRetryCount})
+			require.Equal(t, []uint8{c.wantReads, c.wantOffered, c.rnrRetries}, []uint8{rep.InitiatorDepth, rep.ResponderResources, rep.RNRRetryCount})
 			p.sendCM(p.rtu())
 			require.EqualValues(t, c.wantReads, b.takeEvents(rig.Established)[0].Word)
 			p.disconnect()

@@ -134,8 +134,8 @@ func commandBeats(words ...uint32) (data []byte) {
 }
 
 // setDepths configures qp with the READs that it may have outstanding, and those that it offers.
-func (b *bench) setDepths(qp int, port uint16, rnrRetries, reads, offered uint32) {
-	b.pins.Native.Command(rig.Configure, qp, commandBeats(uint32(port), 12|rnrRetries<<8|reads<<16|offered<<24))
+func (b *bench) setDepths(qp int, port uint16, rnrRetries, reads, offered uint8) {
+	b.pins.Native.Configure(qp, rig.Settings{Port: port, RNRDelay: 12, RNRRetries: rnrRetries, Reads: reads, PeerReads: offered})
 }
 
 func zeroPadded(data []byte, size int) []byte { return slices.Concat(data, make([]byte, size))[:size] }
