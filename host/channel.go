@@ -7,7 +7,6 @@ import (
 	"net/netip"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
-	"github.com/sluice-rdma/sluice/internal/backing"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -47,7 +46,7 @@ func openChannel(ctx context.Context, provider verbs.Provider, addr netip.Addr, 
 }
 
 func (c *channel) prepare(receives int) (err error) {
-	if c.buffers, err = backing.Map(firstReceiveID + receives*wire.MaxMessage); err != nil {
+	if c.buffers, err = c.domain.Allocate(firstReceiveID + receives*wire.MaxMessage); err != nil {
 		return fmt.Errorf("allocate message buffers: %w", err)
 	}
 	if c.region, err = c.domain.Register(c.buffers, verbs.LocalWrite); err != nil {
@@ -151,10 +150,4 @@ func (c *channel) complete(done *verbs.Completion, handle handler) error {
 }
 
 // close blocks while the board is told. Afterwards the device touches no memory of this connection.
-func (c *channel) close() error {
-	err := c.domain.Close()
-	if c.buffers != nil {
-		backing.Unmap(c.buffers)
-	}
-	return err
-}
+func (c *channel) close() error { return c.domain.Close() }

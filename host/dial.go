@@ -6,6 +6,7 @@ import (
 	"net/netip"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/backing"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -51,7 +52,7 @@ func (s *Stream) establish(ctx context.Context, c *channel) error {
 	}
 	nic := c.domain.Device()
 	if s.pool == nil {
-		pool, err := d.makeSlots(nic)
+		pool, err := d.makeSlots(backing.Source(d.Memory), nic)
 		if err != nil {
 			return err
 		}

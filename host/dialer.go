@@ -134,8 +134,7 @@ func (d *dialer) attempt(ctx context.Context) (err error) {
 }
 
 // makeSlots fixes their number and size for all connections.
-func (d *dialer) makeSlots(nic verbs.Device) (*pool, error) {
-	source := backing.Source(d.Memory)
+func (d *dialer) makeSlots(source backing.Source, nic verbs.Device) (*pool, error) {
 	d.SlotSize = cmp.Or(d.SlotSize, int(d.reply.FrameSize))
 	if d.anySlots {
 		d.Slots, d.anySlots = max(1, min(d.Slots, slotsIn(source.Capacity(), d.SlotSize))), false

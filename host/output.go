@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
+	"github.com/sluice-rdma/sluice/internal/backing"
 	"github.com/sluice-rdma/sluice/internal/wire"
 )
 
@@ -86,7 +87,7 @@ func (s *Sender) establish(ctx context.Context, d *dialer, c *channel) error {
 		return err
 	}
 	nic := c.domain.Device()
-	pool, err := d.makeSlots(nic)
+	pool, err := d.makeSlots(backing.Source(d.Memory).Or(c.domain), nic)
 	if err != nil {
 		return err
 	}

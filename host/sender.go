@@ -2,6 +2,7 @@ package host
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -19,11 +20,11 @@ type Sender struct {
 	region    verbs.Region
 	closeOnce sync.Once
 
-	mu       sync.Mutex
-	channel  *channel // not to be used once err is set, except to close it
-	err      error    // why the connection has ended
-	freeable bool     // the peer can no longer reach the pool
-	stats    SenderStats
+	mu      sync.Mutex
+	channel *channel // not to be used once err is set, except to close it
+	err     error    // why the connection has ended
+	closed  bool     // the peer can no longer reach the pool
+	stats   SenderStats
 
 	// A slot goes from idle to its holder, to outgoing, and back. The peer knows of the first few there.
 	idle     ring.Queue[*slot]
@@ -104,21 +105,20 @@ func (s *Sender) Put(b Buffer, size int, description Description) error {
 		return fmt.Errorf("%w: it is not from this sender's Get, or was put or released already", ErrBuffer)
 	}
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.stats.Held--
 	s.outgoing.Push(outgoing{b.slot, size, description})
 	s.poll()
-	s.freeIfUnused()
-	return s.err
+	err := s.err
+	_ = s.unlockAndFree() // err says that the sender is closed
+	return err
 }
 
 func (s *Sender) release(slot *slot) {
 	s.mu.Lock()
-	defer s.mu.Unlock()
 	s.stats.Held--
 	s.idle.Push(slot)
 	s.wakeAll()
-	s.freeIfUnused()
+	_ = s.unlockAndFree() // no one is left to tell
 }
 
 // Flush blocks until the peer has taken every frame that was put before the call. An output plays
@@ -180,20 +180,27 @@ func (s *Sender) Close() (err error) {
 		s.err = fmt.Errorf("the sender is %w", ErrClosed)
 		s.mu.Unlock()
 
-		err = s.channel.close()
+		err = errors.Join(s.channel.qp.Close(), s.region.Close())
 
 		s.mu.Lock()
-		defer s.mu.Unlock()
-		s.freeable = !mayStillWrite(err)
-		s.freeIfUnused()
+		s.closed = true
+		err = errors.Join(err, s.unlockAndFree())
 	})
 	return err
 }
 
-func (s *Sender) freeIfUnused() {
-	if s.freeable && s.stats.Held == 0 {
+// unlockAndFree frees the slots, and the domain that they may belong to, if that was their last use.
+func (s *Sender) unlockAndFree() error {
+	unused := s.closed && s.stats.Held == 0
+	s.mu.Unlock()
+	if !unused {
+		return nil
+	}
+	err := s.channel.close()
+	if !mayStillWrite(err) {
 		s.pool.free()
 	}
+	return err
 }
 
 // fail ends the connection. The first cause is kept.
