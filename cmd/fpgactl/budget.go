@@ -15,6 +15,8 @@ import (
 	"github.com/sluice-rdma/sluice/internal/units"
 )
 
+const maxOtherQPs = 64 + 4 // USER_QPS and OUTPUTS
+
 // sensorFlags are the ways to describe a sensor.
 type sensorFlags struct {
 	width, height, sampleBits, frameSize int
@@ -46,6 +48,8 @@ func budgetCommand() *cobra.Command {
 	flags.Var((*units.Size)(&sensor.frameSize), "frame-size", "bytes in a block, or with --fps in a frame")
 	flags.Var(&s.Peak, "peak", "the bit rate while a frame is read out (default: the average)")
 	flags.IntVar(&s.Sensors, "sensors", 1, "`n` such sensors on each board")
+	flags.BoolVar(&s.Verbs, "verbs", false, "the core has VERBS=1, as in full100")
+	flags.IntVar(&s.OtherQPs, "other-qps", 1, "`n` user QPs and outputs on each board: 65 in full100")
 	flags.IntVar(&s.Boards, "boards", 1, "`n` such boards on the host's port")
 	flags.Var(&s.Link, "link", "the speed of the host's port, such as 10G, 25G or 100G")
 	flags.Var(&s.BoardLink, "board-link", "the speed of each board's port (default: as --link)")
@@ -111,6 +115,7 @@ func checkSetup(cmd *cobra.Command, s budget.Setup) error {
 	}
 	return cmp.Or(oneOf("mtu", s.MTU, 256, 512, 1024, 2048, 4096),
 		within("sensors", s.Sensors, 1, maxStreams), within("boards", s.Boards, 1, 1024), within("hold", s.Hold, 1, 32768),
+		within("other-qps", s.OtherQPs, 0, maxOtherQPs),
 		within("rtt", s.RoundTrip, 0, 10*time.Second), within("stall", s.Stall, 0, time.Hour),
 		ifGiven("link", s.Link, 1e8), ifGiven("board-link", s.BoardLink, 1e8), ifGiven("peak", s.Peak, 1e3))
 }

@@ -40,6 +40,8 @@ func TestBudget(t *testing.T) {
 	assert.Equal(t, true, command(t, camera+"--format mono8 --stall 300MS --json").result()["fits"])
 	assert.Contains(t, command(t, camera+"--format Mono12p").exits(exitFailure).stdout.String(), "32.21 Gb/s of 25 Gb/s")
 	assert.EqualValues(t, 4<<20, command(t, "budget --rate 8g --frame-size 4M --mtu 0x1000 --json").result()["frame_bytes"])
+	assert.EqualValues(t, 1<<20, command(t, "budget --rate 24G --sensors 4 --verbs --other-qps 65 --json").result()["buffer_bytes"], "as in full100")
+	assert.EqualValues(t, 2<<20, command(t, "budget --rate 24G --sensors 4 --verbs --other-qps 65 --rtt 10us --json").result()["buffer_bytes"])
 	assert.EqualValues(t, 16e9, command(t, "budget --sample-rate 500MS/s --sample-bits 32 --boards 4 --json").result()["sensor_bps"])
 	for line, says := range map[string]string{
 		camera:                              "in one way",

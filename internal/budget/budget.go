@@ -27,7 +27,7 @@ const (
 const (
 	pageBytes     = 256
 	qpReserve     = 10 << 10
-	userQPs       = 1
+	verbsReserve  = 40 << 10
 	minBuffer     = 16 << 10
 	maxBuffer     = 16 << 20
 	minFIFO       = 8 << 10
@@ -51,6 +51,8 @@ type Setup struct {
 	Source    Source
 	Peak      units.BitRate // of one sensor while it reads out. 0 means the average
 	Sensors   int           // on each board
+	OtherQPs  int           // on each board: the user's and the outputs'
+	Verbs     bool
 	Boards    int
 	Link      units.BitRate // the host's port
 	BoardLink units.BitRate // 0 means Link
@@ -219,14 +221,19 @@ func (p *planner) buffer() bool {
 	// A packet starts a new page, so small frames take more of the buffer than of the wire.
 	paged := (ceilDiv(p.FrameBytes, pageBytes) + 1) * pageBytes
 	rate *= units.BitRate(max(1, float64(paged)/float64(p.wireBytes)))
-	qps := p.Sensors + userQPs
-	need := 2*float64(rate)/8*p.RoundTrip.Seconds() + float64(qps*qpReserve)
+	qps := p.Sensors + p.OtherQPs
+	// One QP may take 9/16 of the buffer, or with VERBS a third of what the reserves leave.
+	factor, reserved, reserves := 2.0, qps*qpReserve, fmt.Sprintf("%d QPs x %d", qps, qpReserve)
+	if p.Verbs {
+		factor, reserved, reserves = 3.5, reserved+verbsReserve, fmt.Sprintf("%s + %d for the verbs", reserves, verbsReserve)
+	}
+	need := factor*float64(rate)/8*p.RoundTrip.Seconds() + float64(reserved)
 	if need > maxBuffer {
 		return p.refuse("a round trip of %v needs a send buffer of %s, and the core's has at most %s: shorten the path",
 			units.Duration(p.RoundTrip), size(need), size(maxBuffer))
 	}
 	p.BufferBytes = max(powerOfTwo(need), minBuffer)
-	p.step("BUFFER_BYTES", "%d, from 2 x %v x %v + %d QPs x %d = %.0f", p.BufferBytes, rate, units.Duration(p.RoundTrip), qps, qpReserve, need)
+	p.step("BUFFER_BYTES", "%d, from %g x %v x %v + %s = %.0f", p.BufferBytes, factor, rate, units.Duration(p.RoundTrip), reserves, need)
 	return true
 }
 

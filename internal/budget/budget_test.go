@@ -11,7 +11,7 @@ import (
 )
 
 func setup(source Source, link units.BitRate) Setup {
-	return Setup{Source: source, Sensors: 1, Boards: 1, Link: link, MTU: 4096, RoundTrip: 5 * time.Microsecond, Hold: 1}
+	return Setup{Source: source, Sensors: 1, OtherQPs: 1, Boards: 1, Link: link, MTU: 4096, RoundTrip: 5 * time.Microsecond, Hold: 1}
 }
 
 func camera(t *testing.T, format string, fps units.Frequency) Setup {
