@@ -42,8 +42,16 @@ func withSim(ctx context.Context, c cosim.Config, measure func(*cosim.Sim, *soft
 }
 
 func newHost(link *cosim.Link) (*soft.Provider, error) {
-	mac := net.HardwareAddr{2, 0, 198, 18, 0, 1}
-	return soft.New(link.NewPort(mac), soft.Config{IP: netip.MustParseAddr("198.18.0.1"), MAC: mac, Seed: 1})
+	provider, _, err := newHostAt(link, 1)
+	return provider, err
+}
+
+// newHostAt plugs in a host at 198.18.0.n.
+func newHostAt(link *cosim.Link, n byte) (*soft.Provider, *cosim.Port, error) {
+	mac := net.HardwareAddr{2, 0, 198, 18, 0, n}
+	port := link.NewPort(mac)
+	provider, err := soft.New(port, soft.Config{IP: netip.AddrFrom4([4]byte(mac[2:])), MAC: mac, Seed: 1})
+	return provider, port, err
 }
 
 // set writes a setting by its name in the register manual.

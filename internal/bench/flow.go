@@ -21,7 +21,7 @@ type flow struct {
 	size       int
 	noise      []byte
 	sent       int
-	deliveries []time.Duration
+	deliveries timeline
 }
 
 const distinctFrames = 1 << 16
@@ -75,16 +75,21 @@ func takeUntil(ctx context.Context, flows []*flow, end time.Duration) error {
 	}
 }
 
-// frames returns how many had been delivered by a time. Between two deliveries it is a fraction.
-func (f *flow) frames(by time.Duration) float64 {
-	n, _ := slices.BinarySearch(f.deliveries, by)
-	if n == 0 || n == len(f.deliveries) {
+// gbps returns the goodput between two times.
+func (f *flow) gbps(from, to time.Duration) float64 { return f.deliveries.gbps(f.size, from, to) }
+
+// A timeline has the times at which equal messages were delivered.
+type timeline []time.Duration
+
+// count returns how many had been delivered by a time. Between two deliveries it is a fraction.
+func (t timeline) count(by time.Duration) float64 {
+	n, _ := slices.BinarySearch(t, by+1)
+	if n == 0 || n == len(t) {
 		return float64(n)
 	}
-	return float64(n) + float64(by-f.deliveries[n-1])/float64(f.deliveries[n]-f.deliveries[n-1])
+	return float64(n) + float64(by-t[n-1])/float64(t[n]-t[n-1])
 }
 
-// gbps returns the goodput between two times.
-func (f *flow) gbps(from, to time.Duration) float64 {
-	return 8 * float64(f.size) * (f.frames(to) - f.frames(from)) / float64(to-from)
+func (t timeline) gbps(size int, from, to time.Duration) float64 {
+	return 8 * float64(size) * (t.count(to) - t.count(from)) / float64(to-from)
 }

@@ -53,6 +53,11 @@ var groups = []struct {
 	{"stream", "Streams of 2 MB frames (simulated cycles; MTU 4096, 5 us round trip)", streams},
 	{"latency", "A sensor that cannot stall, at 90% of the line rate (simulated; 2.5 us of it is the link)", latencies},
 	{"native", "Native port of stream100 (simulated cycles; MAC always ready, 5 us round trip)", native},
+	{"duplex", "WRITEs each way at once (simulated full100; 64 KiB messages, MTU 4096, 5 us round trip, memory latency 100)", duplex},
+	{"reads", "READs (the same)", reads},
+	{"sharing", "64 QPs that all WRITE (the same)", sharing},
+	{"dead", "A QP whose peer dies, beside others that WRITE (the same)", deadPeer},
+	{"huge", "One WRITE of 2 GiB each way (the same)", huge},
 	{"polling", "A line-rate stream while another host reads all counters over UDP (simulated)", polling},
 	{"loss", "Random loss in both directions (simulated stream100; 2 MB frames, 5 us round trip)", losses},
 	{"tail", "A frame's last packet is lost, and nothing follows (simulated stream100; 5 us round trip)", tails},
@@ -65,6 +70,9 @@ var groups = []struct {
 	{"synth", "Logic (Yosys estimates)", logic},
 	{"memory", "Peak memory of fpgactl demo and its simulator (this machine)", memory},
 }
+
+// onRequest lists the groups that take too long to run unless they are named.
+var onRequest = []string{"huge"}
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -88,7 +96,7 @@ func run(ctx context.Context, wanted []string) error {
 	}
 	missed := 0
 	for _, group := range groups {
-		if len(wanted) > 0 && !slices.Contains(wanted, group.name) {
+		if !slices.Contains(wanted, group.name) && (len(wanted) > 0 || slices.Contains(onRequest, group.name)) {
 			continue
 		}
 		figures, err := group.measure(ctx)
