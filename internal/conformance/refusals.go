@@ -106,6 +106,7 @@ func (b *bench) refusal(t *testing.T, bad step, at verbs.Remote, allowed ...outc
 
 	failed := c.from.collect(t, sendQueue, 1)[0]
 	require.Equal(t, refused.ID, failed.ID)
+	require.NotEqual(t, verbs.StatusSuccess, failed.Status, "the responder carried it out")
 	require.Contains(t, allowed, outcome{failed.Status, c.to.collect(t, receiveQueue, 1)[0].Status})
 	if posted.Count > len(s.sends)+1 { // or else the QP had ended already
 		c.from.expect(t, sendQueue, verbs.Completion{ID: behind.ID, Status: verbs.StatusFlushed})
