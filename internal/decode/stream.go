@@ -95,15 +95,16 @@ func (d *decoder) refusal(p protocol, b []byte) error {
 func (d *decoder) send(t *roce.Transport, captured int) {
 	b, size := t.Payload[:captured], len(t.Payload)
 	var kind wire.Type
-	if t.Opcode == roce.SendOnly && captured >= wire.HeaderSize && int(le.Uint16(b[2:])) == size {
+	// An output's probe has an immediate. So has a frame that is sent as a plain SEND, which may hold anything.
+	if t.Opcode.IsFirst() && t.Opcode.IsLast() && captured >= wire.HeaderSize && int(le.Uint16(b[2:])) == size {
 		kind = wire.Type(le.Uint16(b))
 	}
 	switch {
 	case size == 0:
 		d.say(": empty")
-	case kind == wire.TypeRecord && size >= wire.RecordSize && size <= wire.MaxMessage:
+	case kind == wire.TypeRecord && !t.Opcode.HasImmediate() && size >= wire.RecordSize && size <= wire.MaxMessage:
 		d.record(t.Payload, captured)
-	case kind == wire.TypeOffer && size >= wire.OfferSize && size <= wire.MaxMessage:
+	case kind == wire.TypeOffer && !t.Opcode.HasImmediate() && size >= wire.OfferSize && size <= wire.MaxMessage:
 		d.say(": frame offer")
 		if o, err := wire.ParseOffer(b); err == nil {
 			d.say(": %s at %#x, rkey %#x", count(o.Size, "byte"), o.Address, o.RKey)

@@ -72,6 +72,8 @@ func examples(t testing.TB) []example {
 		{packet(roce.SendOnly, 1, loans[:28]), "PSN 1: 28 bytes"},
 		{packet(roce.SendOnly, 1, record.Append(nil)), "frame record: frame 41 in slot 3, 64 bytes, 8x8, stride 8, format 0x01080001, OVERFLOW"},
 		{packet(roce.SendOnly, 1, wire.AppendProbe(nil, 256)), "probe of 256 bytes"},
+		{packet(roce.SendOnlyImm, 1, wire.AppendProbe(nil, 256)), "probe of 256 bytes, immediate 0x0"},
+		{packet(roce.SendOnlyImm, 1, record.Append(nil)), "PSN 1: " + strconv.Itoa(wire.RecordSize) + " bytes, immediate 0x0"},
 		{packet(roce.WriteOnly, 1, make([]byte, 101)), "198.18.0.2 > 198.18.0.1  RC WRITE Only, QP 0x11, PSN 1: 101 bytes to 0x1000, rkey 0x77"},
 		{nak.Append(nil), "PSN 7: NAK (sequence), MSN 2"},
 		{control(1, 0, 0, regs.RxFrames, regs.RxFrames+4, 0x8000), "control request 0x99 for serial 0xabc: 3 reads: rx_frames, rx_frames[63:32], 0x8000"},
