@@ -155,7 +155,7 @@ func changesASetting(frame []byte) bool {
 
 // The bench also holds each answer to the rules of the MAC and the wire. SLUICE_SEED picks other mutants.
 func TestTheCoreStillStreamsAfterMutatedPackets(t *testing.T) {
-	each(t, designs, func(t *testing.T, b *bench) {
+	each(t, append(slices.Clip(designs), fullNarrow), func(t *testing.T, b *bench) {
 		const rounds, mutants = 30, 120
 		b.SetSpeedUp(5000)
 		m := &mutator{bench: b, neighbour: b.newNeighbour(), peers: [2]*peer{b.newPeer(1), b.newPeer(2)}}

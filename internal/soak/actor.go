@@ -100,8 +100,11 @@ func (a *actor) Slow(d time.Duration) time.Duration { return d / speedUp }
 // NewTimer implements verbs.Clock.
 func (a *actor) NewTimer(f func()) verbs.Timer { return a.world.loop.NewTimer(f) }
 
-// Wait implements verbs.Clock. It lets the other actors run. No context here is ever cancelled.
-func (a *actor) Wait(_ context.Context, wake <-chan struct{}) error {
+// Wait implements verbs.Clock. It lets the other actors run. No context here is cancelled meanwhile.
+func (a *actor) Wait(ctx context.Context, wake <-chan struct{}) error {
+	if err := ctx.Err(); err != nil {
+		return err
+	}
 	if a.wake = wake; len(wake) == 0 && !a.yield(struct{}{}) {
 		return a.world.loop.Err()
 	}

@@ -34,8 +34,8 @@ func (s shot) frame(noise []byte) rig.SensorFrame {
 	return f
 }
 
-func shotOf(f *host.Frame) shot {
-	m := f.Metadata[:]
+func shotOf(metadata [16]byte) shot {
+	m := metadata[:]
 	return shot{le.Uint32(m), le.Uint32(m[4:]), int(le.Uint32(m[8:])), m[12], m[13] != 0}
 }
 
@@ -76,7 +76,7 @@ func (c *camera) shoot() (rig.SensorFrame, bool) {
 
 // flaw returns what is wrong with a frame, or "".
 func (c *camera) flaw(f *host.Frame, slotSize int) string {
-	s := shotOf(f)
+	s := shotOf(f.Metadata)
 	if s.stream != c.next.stream || s.number >= c.next.number || s.size > c.largest {
 		return "the sensor never sent it"
 	}

@@ -47,6 +47,10 @@ func (w *world) newMachine(a *actor) *machine {
 // boot starts a process.
 func (m *machine) boot() *soft.Provider {
 	config := soft.Config{IP: m.ip, Seed: m.Uint64() | 1, PathMTU: m.pathMTU()}
+	if m.world.verbs {
+		// Nothing else keeps the hosts' sum within the link.
+		config.LineRate = m.world.pins.LineRate / 4
+	}
 	if oneIn(m.Rand, 8) {
 		config.RegionAddress = 1<<32 - m.Uint64N(1<<15)
 	}
@@ -76,7 +80,7 @@ func (m *machine) Send(frame []byte) error {
 		_, message, _ := p.CMMessage()
 		if req, ok := message.(*roce.REQ); ok && req.LocalID != m.req.LocalID {
 			m.req, m.replied, m.expected = *req, false, req.StartingPSN
-			m.ghosts, m.recent = append(m.ghosts[len(m.ghosts)/2:], m.recent...), nil
+			m.bury()
 		}
 	default:
 		m.remember(cosim.ToBoard, frame)
@@ -111,14 +115,14 @@ func (m *machine) follow(p *roce.Packet, frame []byte) {
 				m.onConnect(rep)
 			}
 		}
+	case m.onRequest == nil:
+		m.remember(cosim.FromBoard, frame)
 	case p.DestQP == m.req.QPN && m.replied && p.Opcode < roce.Acknowledge && p.PSN == m.expected:
 		m.expected = (m.expected + 1) & roce.PSNMask
 		w.Packets++
 		w.Payload += len(p.Payload)
 		m.remember(cosim.FromBoard, frame)
-		if m.onRequest != nil {
-			m.onRequest(p)
-		}
+		m.onRequest(p)
 	}
 }
 
@@ -127,6 +131,9 @@ func (m *machine) remember(direction cosim.Direction, frame []byte) {
 		m.recent = append(m.recent[max(0, len(m.recent)-7):], cosim.Packet{Direction: direction, Data: slices.Clone(frame)})
 	}
 }
+
+// bury makes ghosts of the packets so far, since a new connection begins.
+func (m *machine) bury() { m.ghosts, m.recent = append(m.ghosts[len(m.ghosts)/2:], m.recent...), nil }
 
 // haunt delivers packets of earlier connections, in both directions.
 func (m *machine) haunt() {

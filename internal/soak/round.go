@@ -1,7 +1,6 @@
 package soak
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/sluice-rdma/sluice/host/verbs"
@@ -11,149 +10,172 @@ import (
 const (
 	roundMessages = 64
 	roundBytes    = 64 << 10
-	maxGuard      = 16
-	blank         = 0xa5
+	queueDepth    = 16 // of a core with VERBS
 )
 
-// A round is messages that are posted together, and judged together.
+// A round is messages that both ends post together, and that are judged together.
 type round struct {
 	*user
-	used int // of the user's memory
-
-	requests    []rig.Request // the board posts these
-	receives    []verbs.ReceiveRequest
-	sends       []verbs.SendRequest
-	wantAtHost  []verbs.Completion // of the receives
-	wantAtBoard []rig.Receive
-	gotAtHost   []verbs.Completion
-	sent        int // of sends, how many have succeeded
+	board, host *end
 }
 
-// plan makes a round that fits the QP's space, as docs/native-api.md asks.
+// An end is the board's or the host's part in a round.
+type end struct {
+	*user
+	name    string
+	onBoard bool
+	arena   *arena // nil on a core without VERBS
+	peer    *end
+
+	requests []*message
+	word     span     // that its atomics work on
+	values   []uint64 // which that holds in turn
+	expected []*message
+	buffers  []span // for the first of those. The rest go to the stream
+
+	completed, filled          int // of requests and buffers
+	received                   int // messages
+	failed, receivesHaveFailed bool
+}
+
 func (u *user) plan() *round {
-	r := &round{user: u}
-	space, longest := min(u.native.Space(0), roundBytes), 1024<<u.IntN(5)
-	for range roundMessages {
-		size := length(u.Rand, longest)
-		if space -= max(256, (size+255)&^255); space < 256 {
-			break
-		}
-		v := u.pickVerb()
-		v.plan(r, u.world.noise[u.IntN(len(u.world.noise)-size):][:size])
-		u.count(v.name)
+	r := &round{u, &end{user: u, name: "the board", onBoard: true, arena: u.boardArena}, &end{user: u, name: "the host", arena: u.hostArena}}
+	r.board.peer, r.host.peer = r.host, r.board
+	longest := 1024 << u.IntN(5)
+	if !u.world.verbs {
+		// Keep to the QP's space, as docs/native-api.md asks. The board takes SENDs at 4 bytes a cycle.
+		r.board.plan(roundMessages, longest, min(u.logic.Space(u.index), roundBytes))
+		r.host.plan(u.IntN(4), longest/8, roundBytes)
+	} else {
+		longest = [...]int{verbs.RC: longest >> (4 * u.IntN(2)), verbs.UC: min(longest, 4096), verbs.UD: u.mtu}[u.transport]
+		r.board.plan(queueDepth-1, longest, roundBytes/3)
+		r.host.plan(queueDepth-1, longest, roundBytes/3)
 	}
-	// This one completes last, whatever happens.
-	r.requests = append(r.requests, rig.Request{ID: uint16(len(r.requests)), Signaled: true})
+	r.board.planReceives(longest)
+	r.host.planReceives(longest)
 	return r
 }
 
-// place finds room in the host's memory, after a guard, and notes that it must come to hold data.
-func (r *round) place(data []byte) verbs.Span {
-	offset := r.used + r.IntN(maxGuard)
-	r.used = offset + copy(r.want[offset:], data)
-	return verbs.Span{Region: r.region, Offset: offset, Length: len(data)}
+func (e *end) plan(messages, longest, space int) {
+	for len(e.requests) < messages {
+		size := length(e.Rand, longest)
+		if space -= max(256, (size+255)&^255); space < 256 {
+			break
+		}
+		v := e.pickVerb()
+		v.plan(e, e.noise(size))
+		e.requests[len(e.requests)-1].cell = v.cell(e.transport, e.name)
+	}
+	if n := len(e.requests); n > 0 {
+		e.requests[n-1].signaled = true
+	}
 }
 
-// post starts the round. Now and then one end is late with its receives, which draws RNR NAKs.
+// planReceives gives each of the peer's messages that needs one a buffer. After a loss, any may get any.
+func (e *end) planReceives(longest int) {
+	e.expected = slices.DeleteFunc(slices.Clone(e.peer.requests), func(m *message) bool { return !m.needsReceive() })
+	buffered := len(e.expected)
+	if e.arena == nil {
+		buffered = 0
+	} else if e.onBoard {
+		buffered = min(buffered, e.IntN(2*buffered+1))
+	}
+	for _, m := range e.expected[:buffered] {
+		size := e.IntN(2) * e.IntN(100)
+		if e.transport != verbs.RC {
+			size = longest
+		} else if m.Op == verbs.OpSend {
+			size += len(m.data)
+		}
+		e.buffers = append(e.buffers, e.arena.place(e.Rand, size))
+	}
+}
+
+// post starts the round. Now and then an end of an RC connection is late with its receives, which draws RNR NAKs.
 func (r *round) post() {
-	hostLate, boardLate := oneIn(r.Rand, 40), oneIn(r.Rand, 20)
-	r.native.SetRecvPosted(0, !boardLate)
-	for _, request := range r.requests {
-		r.native.Post(request)
+	r.logic.SetRecvPosted(r.index, false)
+	var late []func()
+	for _, post := range []func(){r.postHostReceives, r.postBoardReceives} {
+		if r.transport == verbs.RC && oneIn(r.Rand, 20) {
+			late = append(late, post)
+		} else {
+			post()
+		}
 	}
-	// A QP that has ended refuses these, and the caller learns of that from the QP.
-	for _, send := range r.sends {
-		_ = r.qp.PostSend(send)
-	}
-	if hostLate {
+	r.postRequests()
+	for _, post := range late {
 		r.sleep(between(r.Rand, 0, slowSecond/10))
-	}
-	for _, receive := range r.receives {
-		_ = r.qp.PostReceive(receive)
-	}
-	if boardLate {
-		r.sleep(between(r.Rand, 0, slowSecond/10))
-		r.native.SetRecvPosted(0, true)
+		post()
 	}
 }
 
-func (r *round) pollHost() {
-	for {
-		var batch [16]verbs.Completion
-		n, err := r.cq.Poll(batch[:])
-		if r.must(err); n == 0 {
-			return
+var opcodes = map[verbs.Op]rig.Opcode{
+	verbs.OpWrite: rig.Write, verbs.OpSend: rig.Send, verbs.OpRead: rig.Read, verbs.OpCompareSwap: rig.CompareSwap, verbs.OpFetchAdd: rig.FetchAdd,
+}
+
+func (r *round) postRequests() {
+	if r.wasReset() {
+		return
+	}
+	for i, m := range r.board.requests {
+		at := m.remote.remote()
+		request := rig.Request{
+			QP: r.index, Opcode: opcodes[m.Op], Length: uint32(len(m.data)), Address: at.Address, RKey: at.RKey, Immediate: m.Immediate,
+			ID: uint16(i), Signaled: m.signaled, Solicited: m.solicited, More: i+1 < len(r.board.requests) && oneIn(r.Rand, 2),
+			Fence: m.Fence, Memory: m.local.arena != nil, LocalAddress: r.address + uint64(m.local.offset), Compare: m.Compare, Swap: m.Operand,
 		}
-		for _, c := range batch[:n] {
-			switch {
-			case c.Status != verbs.StatusSuccess:
-			case c.Op == verbs.OpSend:
-				r.sent++
-			default:
-				r.gotAtHost = append(r.gotAtHost, c)
-			}
+		if m.HasImmediate {
+			request.Opcode++
 		}
+		if !request.Memory && !m.fetches() {
+			request.Payload = m.data
+		}
+		if r.transport == verbs.UD {
+			request = request.To(r.ip, r.mac[:], r.qp.Number(), r.qkey)
+		}
+		r.logic.post(request)
+	}
+	for _, m := range r.host.requests {
+		request := m.SendRequest
+		request.Local, request.Remote, request.To = r.hostSpan(m.local), m.remote.remote(), r.destination
+		r.posted(r.qp.PostSend(request))
 	}
 }
 
-func (r *round) boardDone() bool {
-	got := r.native.Completions()
-	return len(got) > 0 && got[len(got)-1].ID == r.requests[len(r.requests)-1].ID
-}
-
-func (r *round) succeeded() bool {
-	r.pollHost()
-	got := r.native.Completions()
-	return r.boardDone() && got[len(got)-1].Status == 0 && r.sent == len(r.sends) && len(r.native.Receives()) >= len(r.sends)
-}
-
-// judge checks all that happened. In a round that was cut short, that must be the start of what was planned.
-func (r *round) judge(whole bool) {
-	r.pollHost()
-	got, want := r.gotAtHost, r.wantAtHost
-	r.check(len(got) <= len(want) && slices.Equal(got, want[:len(got)]) && (!whole || len(got) == len(want)),
-		"the host's receives completed as %+v, not %+v", got, want)
-	received := r.native.Receives()
-	r.check(len(received) <= len(r.wantAtBoard), "the board received %d SENDs of %d", len(received), len(r.wantAtBoard))
-	for i, got := range received {
-		want := r.wantAtBoard[i]
-		r.check(bytes.Equal(got.Data, want.Data) && got.HasImmediate == want.HasImmediate && got.Immediate == want.Immediate,
-			"the board received SEND %d wrongly", i)
+func (r *round) postHostReceives() {
+	for i, s := range r.host.buffers {
+		r.posted(r.qp.PostReceive(verbs.ReceiveRequest{ID: uint64(i + 1), Local: r.hostSpan(s)}))
 	}
-	r.judgeMemory(whole, r.judgeCompletions())
-	r.native.Forget()
 }
 
-// judgeCompletions returns how many requests are known to have succeeded.
-func (r *round) judgeCompletions() (succeeded int) {
-	next, failed := 0, false
-	for _, c := range r.native.Completions() {
-		id := int(c.ID)
-		r.check(id >= next && id < len(r.requests), "request %d completed out of order", id)
-		skipped := slices.ContainsFunc(r.requests[next:id], func(q rig.Request) bool { return q.Signaled || failed })
-		r.check(!skipped, "a request from %d to %d never completed", next, id-1)
-		r.check(!failed || verbs.Status(c.Status) == verbs.StatusFlushed, "request %d has status %d after a failure", id, c.Status)
-		if next, failed = id+1, c.Status != 0; !failed {
-			r.check(r.requests[id].Signaled, "request %d completed, though it is not signaled", id)
-			succeeded = next
+func (r *round) postBoardReceives() {
+	if len(r.board.buffers) > 0 && !r.wasReset() {
+		for i, s := range r.board.buffers {
+			r.logic.PostReceive(rig.Buffer{QP: r.index, ID: uint16(i + 1), Address: r.address + uint64(s.offset), Length: uint32(s.length)})
 		}
+		r.settle()
 	}
-	return succeeded
+	r.logic.SetRecvPosted(r.index, true)
 }
 
-func (r *round) judgeMemory(whole bool, succeeded int) {
-	got, want := r.memory[:r.used+maxGuard], r.want[:r.used+maxGuard]
-	if !bytes.Equal(got, want) {
-		certain := 0 // the board was told that all before this has arrived
-		for _, q := range r.requests[:min(succeeded, len(r.requests)-1)] {
-			certain = int(q.Address-r.region.Remote(0).Address) + len(q.Payload)
-		}
-		for i := range got {
-			if got[i] != want[i] && (got[i] != blank || whole || i < certain) {
-				r.check(false, "byte %d of the host's memory is %#02x, not %#02x", i, got[i], want[i])
-			}
-		}
-	}
-	copy(got, r.blanks)
-	copy(want, r.blanks)
+func (r *round) hostSpan(s span) verbs.Span {
+	return verbs.Span{Region: r.region, Offset: s.offset, Length: s.length}
+}
+
+// posted lets a QP that has ended refuse work.
+func (r *round) posted(err error) { r.check(err == nil || r.qp.Err() != nil, "%v", err) }
+
+// whole reports whether all that was planned has happened.
+func (r *round) whole() bool {
+	r.poll()
+	return r.sent() && r.board.landed() && r.host.landed()
+}
+
+func (r *round) sent() bool {
+	return r.board.completed == len(r.board.requests) && r.host.completed == len(r.host.requests) && !r.board.failed && !r.host.failed
+}
+
+// landed reports whether the peer has all of the end's messages.
+func (e *end) landed() bool {
+	return !slices.ContainsFunc(e.requests, func(m *message) bool { return !m.landed() })
 }

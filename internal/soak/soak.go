@@ -1,7 +1,7 @@
 // Package soak is the randomised test of the core and the host together. See docs/faults.md.
 //
-// A run is a set of actors around one simulated board: a viewer for each stream, a user of the native
-// API, a monitor, and one for each kind of trouble. Each checks what it sees as it goes. They take
+// A run is a set of actors around one simulated board: a viewer for each stream, a player for each
+// output, users of the native API, a monitor, and one for each kind of trouble. Each checks what it sees as it goes. They take
 // turns in a fixed order, so a seed repeats a run exactly.
 package soak
 
@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
+	"net/netip"
 	"time"
 
 	"github.com/sluice-rdma/sluice/cosim"
@@ -28,21 +29,28 @@ const (
 	meanPayload = 256
 )
 
+var boardAddr = netip.MustParseAddr(boardIP)
+
+// narrowVerbs is the tests' small core with VERBS.
+const narrowVerbs = "fullNarrow"
+
 // kinds are the boards that the seeds take in turn. Most are the kind that simulates a packet most
 // cheaply: the wide core, with one clock for everything and a MAC that takes a beat in nearly every cycle.
 var kinds = [40]struct {
-	preset    string
+	design    string
 	lineRate  float64
 	oddClocks bool
 }{
 	1: {"stream10", 10e9, false}, 2: {"stream100", 100e9, true},
 	12: {"stream100", 100e9, false}, 21: {"stream10", 10e9, true}, 32: {"stream100", 100e9, false},
+	3: {narrowVerbs, 10e9, false}, 13: {narrowVerbs, 10e9, true}, 23: {narrowVerbs, 10e9, false}, 33: {narrowVerbs, 10e9, false},
+	4: {"full100", 100e9, false}, 24: {"full100", 100e9, true},
 }
 
 // Config describes a run. Seed and Packets decide all that happens in it.
 type Config struct {
 	Seed    uint64
-	Packets int       // at least this many reach the hosts
+	Packets int       // at least this many arrive
 	Log     io.Writer // unless nil, gets a line for each connection and each trouble
 	Pcap    io.Writer
 
@@ -57,8 +65,8 @@ func (c Config) Command() string {
 // Result is what a run did.
 type Result struct {
 	Preset string
-	// Packets counts the board's WRITE and SEND packets that reached a live host, each once however
-	// often it was sent. Payload is the bytes in them.
+	// Packets counts those of the streams that reached a live host, and those of the other messages and
+	// frames that arrived whole, each once however often it was sent. Payload is the bytes in them.
 	Packets, Payload int
 	// Tally counts all else that happened, by name.
 	Tally     map[string]int
@@ -87,8 +95,11 @@ type world struct {
 	viewers []*viewer
 	marks   marks
 
+	verbs     bool // the core has VERBS
 	oddClocks bool
 	rxClock   rig.Clock
+
+	spellsBegun, spellsEnded int // of faults on the link
 
 	ending    bool          // no new trouble starts
 	striking  int           // troubles under way
@@ -109,16 +120,19 @@ func Run(ctx context.Context, c Config) (Result, error) {
 
 func (w *world) run(ctx context.Context) (err error) {
 	kind := kinds[w.config.Seed%uint64(len(kinds))]
-	w.Preset, w.oddClocks, w.Tally = cmp.Or(kind.preset, "stream100"), kind.oddClocks, map[string]int{}
-	w.sim, err = cosim.Start(ctx, cosim.Config{
+	w.Preset, w.oddClocks, w.Tally = cmp.Or(kind.design, "stream100"), kind.oddClocks, map[string]int{}
+	config := cosim.Config{
 		Preset: w.Preset, LineRate: cmp.Or(kind.lineRate, 160e9), Seed: w.config.Seed, SpeedUp: speedUp, Pcap: w.config.Pcap,
 		RoundTrip: between(w.seeds, 2*time.Microsecond, 6*time.Microsecond),
-	})
-	if err != nil {
+	}
+	if w.Preset == narrowVerbs {
+		config.Preset, config.Params = "stream10", map[string]string{"VERBS": "1", "USER_QPS": "4", "OUTPUTS": "1", "BUFFER_BYTES": "262144"}
+	}
+	if w.sim, err = cosim.Start(ctx, config); err != nil {
 		return err
 	}
 	w.pins = rig.Of(w.sim)
-	w.loop = w.pins.Loop
+	w.loop, w.verbs = w.pins.Loop, w.pins.Memory != nil
 	defer context.AfterFunc(ctx, func() { w.loop.Fail(ctx.Err()) })()
 
 	w.noise = make([]byte, 1<<20)
@@ -131,11 +145,14 @@ func (w *world) run(ctx context.Context) (err error) {
 		w.viewers = append(w.viewers, v)
 		v.start(v.run)
 	}
-	u := w.newUser()
-	u.start(u.run)
+	w.startUsers()
+	for output := range w.pins.Outputs {
+		p := w.newPlayer(output)
+		p.start(p.run)
+	}
 	m := monitor{w.newMachine(w.newActor("the monitor"))}
 	m.start(m.run)
-	for _, t := range troubles {
+	for _, t := range w.troubles() {
 		a := w.newActor(t.name)
 		a.start(func() { t.run(a) })
 	}

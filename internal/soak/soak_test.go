@@ -3,6 +3,7 @@ package soak
 import (
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"testing"
 
@@ -12,6 +13,7 @@ import (
 
 	"github.com/sluice-rdma/sluice/cosim"
 	"github.com/sluice-rdma/sluice/host/roce"
+	"github.com/sluice-rdma/sluice/host/verbs"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -32,7 +34,9 @@ func TestAShortRunMeetsEveryTroubleAndKeepsEveryInvariant(t *testing.T) {
 				assert.NotZero(t, result.Tally[trouble.name], trouble.name)
 			}
 			for _, verb := range verbTable {
-				assert.NotZero(t, result.Tally[verb.name], verb.name)
+				if cell := verb.cell(verbs.RC, "the board"); verb.basic {
+					assert.NotZero(t, result.Tally[cell], cell)
+				}
 			}
 			assert.NotZero(t, result.Tally[Reconnections])
 			assert.NotZero(t, result.Tally["gaps checked"])
@@ -46,7 +50,66 @@ func TestAShortRunMeetsEveryTroubleAndKeepsEveryInvariant(t *testing.T) {
 	}
 }
 
-// Each case stands for a fault in the core, by changing one of its packets and repairing the ICRC.
+// verbsSeed is one of those that take the small core with VERBS.
+func verbsSeed() uint64 { return 3 + (firstSeed()-1)*uint64(len(kinds)) }
+
+func TestAShortRunWithVERBSMeetsEveryCellInBothRoles(t *testing.T) {
+	result, err := Run(t.Context(), Config{Seed: verbsSeed(), Packets: 10_000})
+	require.NoError(t, err)
+	want := []string{"output frames", "faults of memory", "regions removed in mid-round"}
+	for _, trouble := range slices.Concat(troubles, verbsTroubles) {
+		want = append(want, trouble.name)
+	}
+	for _, way := range ways {
+		want = append(want, way.name)
+	}
+	for _, verb := range verbTable {
+		for transport := range verb.least + 1 {
+			want = append(want, verb.cell(transport, "the board"), verb.cell(transport, "the host"))
+		}
+	}
+	for _, name := range want {
+		assert.NotZero(t, result.Tally[name], name)
+	}
+}
+
+// tampering changes the packets that it picks from the nth on, and repairs the ICRC.
+func tampering(direction cosim.Direction, n int, pick func(*roce.Packet) bool, change func(*roce.Packet)) func(*cosim.Packet) {
+	return func(on *cosim.Packet) {
+		var p roce.Packet
+		if on.Direction == direction && p.Parse(on.Data) == nil && pick(&p) {
+			if n--; n <= 0 {
+				change(&p)
+				on.Data = p.Append(nil)
+			}
+		}
+	}
+}
+
+func TestFaultsOfEveryVerbAreCaught(t *testing.T) {
+	for _, c := range []struct {
+		want      string
+		direction cosim.Direction
+		opcode    roce.Opcode
+		change    func(*roce.Packet)
+	}{
+		{"of the host's memory wrong", cosim.FromBoard, roce.ReadResponseFirst, func(p *roce.Packet) { p.Payload[9]++ }},
+		{"of the host's memory wrong", cosim.FromBoard, roce.AtomicAcknowledge, func(p *roce.Packet) { p.AtomicAck++ }},
+		{"of 8 bytes, succeeded with byte|the word is", cosim.ToBoard, roce.FetchAdd, func(p *roce.Packet) { p.AtomicETH.SwapOrAdd *= 2 }},
+		{"of the board's memory", cosim.ToBoard, roce.UC | roce.WriteOnly, func(p *roce.Packet) { p.RETH.Address++ }},
+		{"is no whole message", cosim.ToBoard, roce.UD | roce.SendOnlyImm, func(p *roce.Packet) { p.Immediate++ }},
+		{"is missing", cosim.FromBoard, roce.UD | roce.SendOnly, func(p *roce.Packet) { p.DETH.QKey++ }},
+	} {
+		t.Run(c.opcode.String(), func(t *testing.T) {
+			pick := func(p *roce.Packet) bool { return p.Opcode == c.opcode }
+			_, err := Run(t.Context(), Config{Seed: 3, Packets: 3000, tamper: tampering(c.direction, 1, pick, c.change)})
+			require.Error(t, err)
+			require.Regexp(t, c.want, err.Error())
+		})
+	}
+}
+
+// Each case stands for a fault in the core.
 func TestEachKindOfFaultIsCaughtAndItsSeedReplaysIt(t *testing.T) {
 	fromStream := func(p *roce.Packet) bool { return p.DstIP.As4()[3] == 1 }
 	isWrite := func(p *roce.Packet) bool { return fromStream(p) && p.Opcode == roce.WriteOnly && len(p.Payload) > 0 }
@@ -63,16 +126,7 @@ func TestEachKindOfFaultIsCaughtAndItsSeedReplaysIt(t *testing.T) {
 	} {
 		t.Run(c.want, func(t *testing.T) {
 			run := func() error {
-				picked := 0
-				_, err := Run(t.Context(), Config{Seed: 1, Packets: 100_000, tamper: func(on *cosim.Packet) {
-					var p roce.Packet
-					if on.Direction == cosim.FromBoard && p.Parse(on.Data) == nil && c.pick(&p) {
-						if picked++; picked == 5 {
-							c.change(&p)
-							on.Data = p.Append(nil)
-						}
-					}
-				}})
+				_, err := Run(t.Context(), Config{Seed: 1, Packets: 100_000, tamper: tampering(cosim.FromBoard, 5, c.pick, c.change)})
 				return err
 			}
 			err := run()
@@ -96,12 +150,14 @@ func TestAHangIsCaught(t *testing.T) {
 }
 
 func TestASeedRepeatsAWholeRun(t *testing.T) {
-	var results [2]Result
-	for i := range results {
-		var err error
-		results[i], err = Run(t.Context(), Config{Seed: firstSeed(), Packets: 3000})
-		require.NoError(t, err)
-		results[i].Early, results[i].Late = Memory{}, Memory{}
+	for _, config := range []Config{{Seed: firstSeed(), Packets: 3000}, {Seed: verbsSeed(), Packets: 1000}} {
+		var results [2]Result
+		for i := range results {
+			var err error
+			results[i], err = Run(t.Context(), config)
+			require.NoError(t, err)
+			results[i].Early, results[i].Late = Memory{}, Memory{}
+		}
+		require.Equal(t, results[0], results[1])
 	}
-	require.Equal(t, results[0], results[1])
 }

@@ -32,6 +32,24 @@ var troubles = []trouble{
 	{"core resets", 300_000, resetCore},
 }
 
+// verbsTroubles are for a core with VERBS.
+var verbsTroubles = []trouble{
+	{"spells of other latencies of memory", 4000, delayMemory},
+	{"spells of changing regions", 4000, changeRegions},
+}
+
+// troubles come more often with VERBS, where a packet takes longer to simulate.
+func (w *world) troubles() []trouble {
+	if !w.verbs {
+		return troubles
+	}
+	all := slices.Concat(troubles, verbsTroubles)
+	for i := range all {
+		all[i].every /= 10
+	}
+	return all
+}
+
 func (t trouble) run(a *actor) {
 	w := a.world
 	// However short the run, each strikes at least once.
@@ -76,15 +94,40 @@ func faults(a *actor, direction cosim.Direction) {
 		}()
 	}
 	a.log("%+v", f)
+	a.world.spellsBegun++
 	a.world.sim.Link().SetFaults(direction, f)
 	a.spell()
 	a.world.sim.Link().SetFaults(direction, cosim.Faults{})
+	a.world.spellsEnded++
 }
 
 func stall(a *actor) {
-	a.world.pins.SetStalls(rig.Stalls{TX: a.chance(0.9), RX: a.chance(0.9), Registers: a.chance(0.9), Sensors: a.chance(0.9), Native: a.chance(0.9)})
+	a.world.pins.SetStalls(rig.Stalls{
+		TX: a.chance(0.9), RX: a.chance(0.9), Registers: a.chance(0.9), Sensors: a.chance(0.9), Native: a.chance(0.9),
+		Receive: a.chance(1), Outputs: a.chance(1),
+	})
+	if memory := a.world.pins.Memory; memory != nil {
+		memory.SetStalls(rig.MemoryStalls{AW: a.chance(1), W: a.chance(1), B: a.chance(1), AR: a.chance(1), R: a.chance(1)})
+	}
 	a.spell()
 	a.world.pins.SetStalls(rig.Stalls{})
+}
+
+func delayMemory(a *actor) {
+	a.world.pins.Memory.SetLatency(a.IntN(2<<a.IntN(10)), a.IntN(2<<a.IntN(10)))
+	a.spell()
+	a.world.pins.Memory.SetLatency(a.IntN(128), a.IntN(128))
+}
+
+// changeRegions rewrites an entry that no user has. Each change stops every access for a moment.
+func changeRegions(a *actor) {
+	const spare = 61
+	for range 1 + a.IntN(8) {
+		if a.world.resets%2 == 0 {
+			a.world.pins.Native.SetRegion(rig.Region{Key: a.Uint32()<<12 | spare, Access: rig.Rights(a.IntN(8)), Start: a.Uint64(), Length: 4096})
+		}
+		a.sleep(between(a.Rand, 0, 10*time.Microsecond))
+	}
 }
 
 func pause(a *actor) {

@@ -149,7 +149,7 @@ func (v *viewer) take(stream *host.Stream) host.Frame {
 // judge checks a frame, and how it follows the last.
 func (v *viewer) judge(f host.Frame, stream *host.Stream) {
 	v.inspect(&f, "on arrival")
-	last, now, before := v.last, shotOf(&f), shotOf(&v.last)
+	last, now, before := v.last, shotOf(f.Metadata), shotOf(v.last.Metadata)
 	boot := stream.Info().Boot
 	if f.Epoch != stream.Info().Epoch {
 		boot = v.lastBoot
@@ -195,7 +195,7 @@ func (v *viewer) connected(epoch uint32) {
 
 func (v *viewer) inspect(f *host.Frame, when string) {
 	if flaw := v.camera.flaw(f, v.slotSize); flaw != "" {
-		v.check(false, "%s, frame %+v, of %d bytes and flagged %q: %s", when, shotOf(f), f.Len(), f.Flags, flaw)
+		v.check(false, "%s, frame %+v, of %d bytes and flagged %q: %s", when, shotOf(f.Metadata), f.Len(), f.Flags, flaw)
 	}
 }
 
@@ -217,11 +217,11 @@ func (v *viewer) finish(stream *host.Stream) {
 		f.Release()
 	}
 	// The core's count is tied to the sensor's by a frame that is later than any reset.
-	for settled := max(v.camera.settled, v.camera.next.number); shotOf(&v.last).number < settled; {
+	for settled := max(v.camera.settled, v.camera.next.number); shotOf(v.last.Metadata).number < settled; {
 		take()
 	}
 	v.camera.Feed(nil)
-	sent := v.last.Sequence + uint64(v.camera.next.number-shotOf(&v.last).number)
+	sent := v.last.Sequence + uint64(v.camera.next.number-shotOf(v.last.Metadata).number)
 	var b books
 	for b.in < sent || b.settled() < b.in {
 		for stream.Stats().Queued > 0 {

@@ -42,7 +42,7 @@ func (l leftovers) flatSince(first leftovers) bool {
 }
 
 func (s shard) String() string {
-	return fmt.Sprintf("seed %3d  %-9s  %7d packets of %3.0f B  %3d reconnections  %5.1f ms simulated  %5.1f s of CPU  digest %016x",
+	return fmt.Sprintf("seed %3d  %-10s  %7d packets of %3.0f B  %3d reconnections  %5.1f ms simulated  %5.1f s of CPU  digest %016x",
 		s.Seed, s.Preset, s.Packets, float64(s.Payload)/float64(s.Packets), s.Tally[soak.Reconnections],
 		s.Simulated.Seconds()*1e3, s.CPU.Seconds(), s.Digest)
 }
