@@ -177,3 +177,16 @@ func TestAnOfferThatCannotBeReadEndsOnlyItsConnection(t *testing.T) {
 		p.finish()
 	})
 }
+
+func TestAHostThatAllowsNoREADsDoesNotKeepAnOutput(t *testing.T) {
+	each(t, narrowOnly, func(t *testing.T, b *bench) {
+		p, r := b.player(), b.rawHost(2, wire.OfferSize, verbs.RemoteRead)
+		_, err := r.connect(outputPort, verbs.ConnConfig{PeerReads: -1, PrivateData: wire.Output.AppendRequest(nil, wire.Request{Slots: 1})})
+		require.NoError(t, err)
+		at := r.region.Remote(0)
+		r.send(len(wire.Offer{Size: 1, Address: at.Address, RKey: at.RKey}.Append(r.memory[:0])))
+		b.until("the board hangs up", soon, func() bool { return r.qp.Err() != nil })
+		p.dial(host.OutputConfig{SlotSize: 100}).put(100)
+		p.finish()
+	})
+}

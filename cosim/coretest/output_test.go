@@ -2,6 +2,7 @@ package coretest
 
 import (
 	"log/slog"
+	"math/rand/v2"
 	"slices"
 	"testing"
 	"time"
@@ -10,6 +11,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"github.com/sluice-rdma/sluice/cosim"
+	"github.com/sluice-rdma/sluice/driver"
 	"github.com/sluice-rdma/sluice/host"
 	"github.com/sluice-rdma/sluice/host/verbs/soft"
 	"github.com/sluice-rdma/sluice/internal/rig"
@@ -141,4 +143,13 @@ func TestASensorAndAnOutputRunAtOnce(t *testing.T) {
 		assert.Less(t, p.played()[0].End, time.Duration(last.FirstTime), "the output waited for the sensor")
 		assert.Less(t, time.Duration(last.FirstTime), p.played()[frames-1].End, "the sensor waited for the output")
 	})
+}
+
+func TestASenderRunsOnAnotherBoardsProvider(t *testing.T) {
+	t.Parallel()
+	from, to := twoCores(t, fullNarrow)
+	to.rand = rand.New(rand.NewPCG(1, 0))
+	p := to.player().dial(host.OutputConfig{Provider: from.fpga(driver.VerbsConfig{}).Provider, Slots: 2, SlotSize: 9000})
+	p.put(9000, 1, 4097)
+	p.finish()
 }

@@ -34,7 +34,7 @@ func (p *player) dial(config host.OutputConfig) *player {
 	if config.Provider == nil {
 		config.Provider, _ = b.newHost(1, soft.Config{})
 	}
-	sender, err := host.DialOutput(b.t.Context(), boardIP, config)
+	sender, err := host.DialOutput(b.t.Context(), b.Board().Identity().Address.Addr().String(), config)
 	require.NoError(b.t, err)
 	b.t.Cleanup(func() { _ = sender.Close() })
 	p.sender, p.noise = sender, b.bytes(config.SlotSize+4096)
