@@ -98,6 +98,25 @@ func TestThePortKeepsAllThatSoftwareMayHaveOutstanding(t *testing.T) {
 	})
 }
 
+func TestThePortKeepsEventsUntilItSaysOtherwise(t *testing.T) {
+	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
+		const beats = 4 * 64
+		b.set(regs.VerbsClaimed, 1)
+		cause := func(events int) {
+			for range events / 2 {
+				b.portPost(portCommands|portCreate, 0)
+				b.portPost(portCommands|portDisconnect, 0)
+			}
+		}
+		cause(beats)
+		assert.Len(t, b.portReports(), 2*beats)
+		assert.Zero(t, b.register("overflow"))
+		cause(beats + regs.ReportsWords/2)
+		b.run(10 * time.Microsecond)
+		assert.EqualValues(t, 0b0001, b.register("overflow"))
+	})
+}
+
 func TestThePortTakesOnlyWholePosts(t *testing.T) {
 	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
 		b.set(regs.VerbsClaimed, 1<<2)
