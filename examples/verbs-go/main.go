@@ -4,7 +4,8 @@
 //	go run ./examples/verbs-go -on nic serve 198.18.0.1
 //	go run ./examples/verbs-go -on fpga -board 198.18.0.2 -memory /dev/udmabuf0 -size 0x100000 -address 0x80000000 sign 198.18.0.1
 //
-// With no hardware, "go test -v ./examples/verbs-go" runs it between software and the simulated core.
+// With no hardware, run both ends with "-on soft" and the address 127.0.0.2. "go test -v ./examples/verbs-go"
+// runs it between software and the simulated core.
 package main
 
 import (
@@ -46,7 +47,11 @@ func main() {
 }
 
 func run(ctx context.Context, role string, server netip.Addr) error {
-	provider, err := newProvider(ctx)
+	var own netip.Addr // a visitor's follows from the route
+	if role == "serve" {
+		own = server
+	}
+	provider, err := newProvider(ctx, own)
 	if err != nil {
 		return err
 	}
@@ -61,12 +66,12 @@ func run(ctx context.Context, role string, server netip.Addr) error {
 }
 
 // newProvider is all that depends on where the verbs run.
-func newProvider(ctx context.Context) (verbs.Provider, error) {
+func newProvider(ctx context.Context, own netip.Addr) (verbs.Provider, error) {
 	switch *on {
 	case "nic":
 		return nic.New(nic.Config{})
 	case "soft":
-		return soft.NewUDP(soft.Config{})
+		return soft.NewUDP(soft.Config{IP: own})
 	case "fpga":
 		file, err := os.OpenFile(*memory, os.O_RDWR|os.O_SYNC, 0)
 		if err != nil {
