@@ -87,8 +87,8 @@ module sluice_memory_model
   endfunction
 
   function automatic bit [511:0] load(address_t address);
-    bit [511:0] bytes = junk[511:0];
-    if (response_at(address) == OKAY) memory_load(offset_of(address), BYTES, bytes);
+    bit [511:0] bytes = '0;
+    if (response_at(address) != DECERR) memory_load(offset_of(address), BYTES, bytes);
     return bytes;
   endfunction
 
@@ -165,6 +165,7 @@ module sluice_memory_model
 
   task automatic answer_read();
     bit go = 0;
+    bit [1:0] response;
     transfer_t beat;
     if (reads.size() != 0) begin
       beat = reads[0];
@@ -173,8 +174,9 @@ module sluice_memory_model
     if (go) begin
       beat = reads.pop_front();
       if (!beat.flags[LOADED]) beat.data = load(beat.address);
-      m_axi_rdata <= beat.data[DATA_W-1:0];
-      m_axi_rresp <= response_at(beat.address);
+      response = response_at(beat.address);
+      m_axi_rdata <= response == OKAY ? beat.data[DATA_W-1:0] : junk[DATA_W-1:0];
+      m_axi_rresp <= response;
       m_axi_rlast <= beat.flags[LAST];
     end else if (!r_scrambled) begin
       bridge_read(CH_MEMORY, 0, junk);

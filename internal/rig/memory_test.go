@@ -101,6 +101,19 @@ func TestMemoryAnswersErrors(t *testing.T) {
 	}
 }
 
+func TestAReadThatOutlastsAFaultGetsItsBytes(t *testing.T) {
+	m := startMaster(t)
+	copy(m.Memory.At(MemoryBase, 8), "ABCDEFGH")
+	m.Memory.SetFaulty(MemoryBase, 8)
+	m.read(MemoryBase, 1)
+	m.read(MemoryBase, 1)
+	require.NoError(t, m.Loop.Run(m.Duration(50)))
+	m.Memory.SetFaulty(0, 0)
+	words, responses := m.answers(t)
+	assert.Equal(t, []uint64{m.word(MemoryBase), m.word(MemoryBase)}, words)
+	assert.Equal(t, []uint8{0, 0}, responses)
+}
+
 func TestMemoryEnforcesItsRules(t *testing.T) {
 	disturb := func(how uint64) func(master) {
 		return func(m master) {
