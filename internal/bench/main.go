@@ -58,6 +58,7 @@ var groups = []struct {
 	{"sharing", "64 QPs that all WRITE (the same)", sharing},
 	{"dead", "A QP whose peer dies, beside others that WRITE (the same)", deadPeer},
 	{"huge", "One WRITE of 2 GiB each way (the same)", huge},
+	{"output", "Frames from the host to an output (simulated full100; MTU 4096, 5 us round trip)", outputs},
 	{"polling", "A line-rate stream while another host reads all counters over UDP (simulated)", polling},
 	{"loss", "Random loss in both directions (simulated stream100; 2 MB frames, 5 us round trip)", losses},
 	{"tail", "A frame's last packet is lost, and nothing follows (simulated stream100; 5 us round trip)", tails},
