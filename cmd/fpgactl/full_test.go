@@ -16,4 +16,5 @@ func TestCommandsWorkWithFull100(t *testing.T) {
 	assert.Subset(t, onLink(t, "info 198.18.0.2 --json").result(), map[string]any{"verbs": true, "regions": 64.0, "outputs": 1.0, "user_qps": 64.0})
 	assert.Regexp(t, `(?s)\nrx_reads +0x0 .*\noutput0.connected +0x0 `, onLink(t, "reg read 198.18.0.2").text())
 	assert.Equal(t, true, onLink(t, "doctor 198.18.0.2 --json").result()["ok"])
+	assert.Positive(t, onLink(t, "bench 198.18.0.2 --json --time 100ms --frame-size 16K").result()["gbps"])
 }
