@@ -48,9 +48,11 @@ func (r *round) asCompletion(a rig.Arrival) verbs.Completion {
 	return c
 }
 
-// judgeStatus allows a queue one failure that has a cause, and then only flushes.
+// judgeStatus allows a queue one failure that has a cause, and then only flushes. But soft flushes
+// a READ whose response was lost before it reports a later request's NAK.
 func (e *end) judgeStatus(what string, id int, status verbs.Status, failed *bool) {
-	ok := status == verbs.StatusFlushed || !*failed && (status == verbs.StatusSuccess || slices.Contains(e.causes, status))
+	caused := slices.Contains(e.causes, status) && (!*failed || !e.onBoard)
+	ok := status == verbs.StatusFlushed || status == verbs.StatusSuccess && !*failed || caused
 	e.check(ok, "%s's %s %d has status %d, and one before it failed: %t", e.name, what, id, status, *failed)
 	*failed = status != verbs.StatusSuccess
 }

@@ -49,7 +49,7 @@ func (m *machine) boot() *soft.Provider {
 	config := soft.Config{IP: m.ip, Seed: m.Uint64() | 1, PathMTU: m.pathMTU()}
 	if m.world.verbs {
 		// Nothing else keeps the hosts' sum within the link.
-		config.LineRate = m.world.pins.LineRate / 4
+		config.LineRate = m.world.pins.LineRate / 5
 	}
 	if oneIn(m.Rand, 8) {
 		config.RegionAddress = 1<<32 - m.Uint64N(1<<15)

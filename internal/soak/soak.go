@@ -64,7 +64,7 @@ func (c Config) Command() string {
 
 // Result is what a run did.
 type Result struct {
-	Preset string
+	Preset string // or narrowVerbs
 	// Packets counts those of the streams that reached a live host, and those of the other messages and
 	// frames that arrived whole, each once however often it was sent. Payload is the bytes in them.
 	Packets, Payload int

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/sluice-rdma/sluice/cosim"
+	"github.com/sluice-rdma/sluice/host/roce"
 	"github.com/sluice-rdma/sluice/internal/regs"
 	"github.com/sluice-rdma/sluice/internal/rig"
 )
@@ -167,9 +168,25 @@ func (w *world) filter(p *cosim.Packet) {
 		}
 		be.PutUint16(header[10:], ^uint16(sum%0xffff))
 	}
+	if w.garbled%2 == 1 && givesAMAC(p.Data) {
+		p.Drop = true
+	}
 	if w.config.tamper != nil {
 		w.config.tamper(p)
 	}
+}
+
+// givesAMAC reports whether a connection takes its peer's MAC address from a frame. Only the FCS
+// protects that, so silent corruption would rightly cost the connection.
+func givesAMAC(frame []byte) bool {
+	const arp = 0x0806
+	var p roce.Packet
+	if p.Parse(frame) != nil {
+		return binary.BigEndian.Uint16(frame[12:]) == arp
+	}
+	_, message, _ := p.CMMessage()
+	_, isREQ := message.(*roce.REQ)
+	return isREQ
 }
 
 // maxRate is the most that a register of rates holds, in Mb/s.
