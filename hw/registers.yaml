@@ -116,7 +116,7 @@ blocks:
       - {name: rx_drop_icrc, doc: "Dropped: bad ICRC"}
       - {name: rx_drop_header, doc: "Dropped: bad BTH version, partition key or length"}
       - {name: rx_drop_opcode, doc: "Dropped: a RoCE opcode that the core has no use for"}
-      - {name: rx_drop_arp, doc: "Dropped: ARP that is not a request for the core's address"}
+      - {name: rx_drop_arp, doc: "Dropped: ARP that is not a request for the core's address, or with VERBS a reply to it"}
       - {name: rx_drop_icmp, doc: "Dropped: ICMP with a bad checksum, or not an echo request"}
       - {name: rx_drop_qp, doc: "Dropped: a request for no open QP, or not from its peer"}
       - {name: rx_drop_mad, doc: "Dropped: not a CM message for a known connection"}

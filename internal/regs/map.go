@@ -83,7 +83,7 @@ const (
 	RxDropICRC         = 0x0848 // Dropped: bad ICRC
 	RxDropHeader       = 0x0850 // Dropped: bad BTH version, partition key or length
 	RxDropOpcode       = 0x0858 // Dropped: a RoCE opcode that the core has no use for
-	RxDropARP          = 0x0860 // Dropped: ARP that is not a request for the core's address
+	RxDropARP          = 0x0860 // Dropped: ARP that is not a request for the core's address, or with VERBS a reply to it
 	RxDropICMP         = 0x0868 // Dropped: ICMP with a bad checksum, or not an echo request
 	RxDropQP           = 0x0870 // Dropped: a request for no open QP, or not from its peer
 	RxDropMAD          = 0x0878 // Dropped: not a CM message for a known connection
@@ -212,7 +212,7 @@ var globalRegisters = []Register{
 	{"rx_drop_icrc", RxDropICRC, 64, Counter, "Dropped: bad ICRC", nil},
 	{"rx_drop_header", RxDropHeader, 64, Counter, "Dropped: bad BTH version, partition key or length", nil},
 	{"rx_drop_opcode", RxDropOpcode, 64, Counter, "Dropped: a RoCE opcode that the core has no use for", nil},
-	{"rx_drop_arp", RxDropARP, 64, Counter, "Dropped: ARP that is not a request for the core's address", nil},
+	{"rx_drop_arp", RxDropARP, 64, Counter, "Dropped: ARP that is not a request for the core's address, or with VERBS a reply to it", nil},
 	{"rx_drop_icmp", RxDropICMP, 64, Counter, "Dropped: ICMP with a bad checksum, or not an echo request", nil},
 	{"rx_drop_qp", RxDropQP, 64, Counter, "Dropped: a request for no open QP, or not from its peer", nil},
 	{"rx_drop_mad", RxDropMAD, 64, Counter, "Dropped: not a CM message for a known connection", nil},

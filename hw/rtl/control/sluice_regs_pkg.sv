@@ -105,7 +105,7 @@ package sluice_regs_pkg;
     logic        rx_drop_mad;  // Dropped: not a CM message for a known connection
     logic        rx_drop_qp;  // Dropped: a request for no open QP, or not from its peer
     logic        rx_drop_icmp;  // Dropped: ICMP with a bad checksum, or not an echo request
-    logic        rx_drop_arp;  // Dropped: ARP that is not a request for the core's address
+    logic        rx_drop_arp;  // Dropped: ARP that is not a request for the core's address, or with VERBS a reply to it
     logic        rx_drop_opcode;  // Dropped: a RoCE opcode that the core has no use for
     logic        rx_drop_header;  // Dropped: bad BTH version, partition key or length
     logic        rx_drop_icrc;  // Dropped: bad ICRC
