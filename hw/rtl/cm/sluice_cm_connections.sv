@@ -81,7 +81,8 @@ module sluice_cm_connections
       mac: c.basics.envelope.mac, ip: c.basics.envelope.ip, dscp: c.terms.traffic_class[7:2], peer_qpn: c.basics.peer_qpn,
       own_qpn: c.basics.envelope.own_id[23:0], first_psn: c.first_psn, mtu_mask: 4'(~(5'h1f << c.terms.mtu) >> 1),
       ack_timeout: c.terms.ack_timeout, retries: c.terms.retries, rnr_retries: c.rnr_retries,
-      expected_psn: c.basics.expected_psn, transport: c.transport, reads: c.reads, rnr_code: c.rnr_code, domain: c.domain, qkey: c.qkey
+      expected_psn: c.basics.expected_psn, transport: c.transport, reads: c.reads, serves_reads: c.peer_reads != 0,
+      rnr_code: c.rnr_code, domain: c.domain, qkey: c.qkey
   };
 
   if (VERBS != 0) begin : g_whole

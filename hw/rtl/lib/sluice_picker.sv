@@ -1,5 +1,6 @@
 // Picks the first request after `previous`, wrapping round, as sluice_round_robin does. Up to 16
-// requests it is combinational. Beyond that it answers for the inputs of the cycle before.
+// requests it is combinational. Beyond that it answers for the requests of three cycles before, and
+// the `previous` of two.
 module sluice_picker #(
     parameter  int N = 4,
     localparam int W = N > 1 ? $clog2(N) : 1
@@ -22,29 +23,34 @@ module sluice_picker #(
       logic [2:0] index;
     } lowest_t;
 
-    function automatic lowest_t lowest(logic [7:0] group);
+    logic [GROUPS-1:0][7:0] groups;
+    logic [GROUPS-1:0][2:0] indices;
+    logic [GROUPS-1:0] busy, later;
+    lowest_t neighbour;  // in the group of `previous`, and after it
+    logic [W-4:0] group;
+    logic [W-1:0] picked;
+
+    function automatic lowest_t lowest(logic [7:0] bits);
       lowest = '0;
-      for (int i = 7; i >= 0; i--) if (group[i]) lowest = {1'b1, 3'(i)};
+      for (int i = 7; i >= 0; i--) if (bits[i]) lowest = {1'b1, 3'(i)};
     endfunction
 
-    logic [GROUPS-1:0][7:0] groups;
-    lowest_t [GROUPS-1:0] firsts;
-    lowest_t neighbour;  // in the group of `previous`, and after it
-    logic [GROUPS-1:0] busy;
-    logic [W-4:0] group, next_group;
+    // An OR of terms, where a chain of choices would be deep.
+    function automatic logic [W-1:0] first_of(logic [GROUPS-1:0] among);
+      first_of = '0;
+      for (int g = 0; g < GROUPS; g++) first_of |= {W{among[g] && (among & ~({GROUPS{1'b1}} << g)) == 0}} & {(W - 3)'(g), indices[g]};
+    endfunction
 
-    assign groups = (8 * GROUPS)'(requests);
-    always_comb for (int g = 0; g < GROUPS; g++) busy[g] = firsts[g].any;
-
-    sluice_round_robin #(.N(GROUPS)) turn (.requests(busy), .previous(group), .pick(next_group));
-
-    assign found = busy != 0;
-    assign pick = !found ? previous : neighbour.any ? {group, neighbour.index} : {next_group, firsts[next_group].index};
+    assign pick = found ? picked : previous;
 
     always_ff @(posedge clk) begin
-      for (int g = 0; g < GROUPS; g++) firsts[g] <= lowest(groups[g]);
-      neighbour <= lowest(groups[previous[W-1:3]] & 8'hfe << previous[2:0]);
-      group <= previous[W-1:3];
+      groups <= (8 * GROUPS)'(requests);
+
+      for (int g = 0; g < GROUPS; g++) {busy[g], indices[g], later[g]} <= {lowest(groups[g]), groups[g] != 0 && 32'(previous[W-1:3]) < g};
+      {group, neighbour} <= {previous[W-1:3], lowest(groups[previous[W-1:3]] & 8'hfe << previous[2:0])};
+
+      found <= busy != 0;
+      picked <= neighbour.any ? {group, neighbour.index} : later != 0 ? first_of(later) : first_of(busy);
     end
   end
 endmodule

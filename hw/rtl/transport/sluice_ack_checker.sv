@@ -43,6 +43,7 @@ module sluice_ack_checker
     output logic                       count_stale,
     output logic                       count_overflow
 );
+  localparam bit MANY = QPS > FEW_QPS;
   localparam int DEPTH = 16;
 
   typedef enum logic [1:0] {READ, JUDGE, APPLY} state_e;
@@ -61,7 +62,7 @@ module sluice_ack_checker
   state_e state;
   ack_t ack, incoming;
   origin_t origin, queued_origin;
-  logic made;
+  logic made, steady, was_sending, take;
   status_e status;
   logic ack_valid, ours, usable, apply, notification;
   logic [$clog2(DEPTH):0] level;
@@ -79,6 +80,7 @@ module sluice_ack_checker
   assign count_overflow = s_valid && (level[$clog2(DEPTH)] || (s_ack.notification && level[$clog2(DEPTH)-1]));
   assign rnr_code = code;
 
+  assign take = state == READ && (steady || !MANY);
   assign own_ack_ready = !s_valid && level < 4;
   assign origin = VERBS != 0 ? queued_origin : '0;
 
@@ -90,9 +92,9 @@ module sluice_ack_checker
   sluice_fifo #(.data_t(logic [$bits(origin_t)+$bits(ack_t)-1:0]), .DEPTH(DEPTH)) queue (
       .clk, .rst, .s_valid((s_valid && !count_overflow) || (VERBS != 0 && own_ack.valid && own_ack_ready)),
       .s_data({s_valid ? '0 : {1'b1, own_ack.made, own_ack.status}, incoming}),
-      .m_valid(ack_valid), .m_ready(state == READ), .m_data({queued_origin, ack}), .level
+      .m_valid(ack_valid), .m_ready(take), .m_data({queued_origin, ack}), .level
   );
-  sluice_table #(.data_t(mark_t), .DEPTH(QPS), .READS(READS + 1)) table_of_marks (
+  sluice_table #(.data_t(mark_t), .DEPTH(QPS), .READS(READS + 1), .STEADY(MANY)) table_of_marks (
       .clk, .clear({QPS{rst}}), .write(open || (apply && usable)), .write_index(open ? open_qp : qp),
       .write_data(open ? {open_psn, CW'(0)} : mark), .read_index({query_qp, read_qp}), .read_data(marks)
   );
@@ -105,10 +107,11 @@ module sluice_ack_checker
   always_ff @(posedge clk) begin
     case (state)
       READ: begin
-        if (ack_valid) state <= JUDGE;
+        if (ack_valid && take) state <= JUDGE;
         {qp, notification, kind, code} <= {query_qp, ack.notification, ack.syndrome};
         {made, status} <= {origin.made, origin.status};
-        ours <= (origin.own || (ack.source == peer_ip && ack.qpn == own_qpn && ack.qpn[7:0] < 8'(QPS))) && sending[query_qp];
+        ours <= (origin.own || (ack.source == peer_ip && ack.qpn == own_qpn && ack.qpn[7:0] < 8'(QPS)))
+            && (MANY ? was_sending : sending[query_qp]);
         beyond <= ack.psn - marks[READS].psn;
         outstanding <= highest_count - marks[READS].count;
         mark <= {ack.psn, marks[READS].count};
@@ -123,6 +126,7 @@ module sluice_ack_checker
       end
       default: if (apply) state <= READ;
     endcase
+    {steady, was_sending} <= {ack_valid && !take, sending[query_qp]};
     heard <= QPS'(apply && ours && !made) << qp;
     progress <= kind == CLASS_ACK || beyond[CW-1:0] != 0 ? applied : '0;
     nak <= kind == CLASS_NAK && code == NAK_SEQUENCE ? applied : '0;

@@ -1,5 +1,6 @@
 // Keeps each QP's latest ACK or NAK, and its CNP, until it can leave. So the responder never waits for
-// the link, and ACKs merge while it is busy or paused. Three cycles of latency, and three a packet.
+// the link, and ACKs merge while it is busy or paused. Three cycles of latency, or seven with
+// many QPs, and three a packet.
 module sluice_acknowledger
   import sluice_roce_pkg::*;
 #(
@@ -24,24 +25,37 @@ module sluice_acknowledger
     output logic [QP_W-1:0] m_qp,
     output response_t       m_response
 );
+  localparam bit MANY = QPS > sluice_transport_pkg::FEW_QPS;
+
   logic [QPS-1:0] answers, notices, eligible, taken, has_notified;
   logic [QP_W-1:0] pick;
   logic found, looking, notifying, write, notify, replaced;
   response_t stored;
   logic [15:0] now, notified_at, since;
   logic [QP_W-1:0] marked_qp;
-  logic marked;
+  logic marked, was_notified;
+
+  typedef struct packed {
+    logic valid;
+    logic [QP_W-1:0] qp;
+    response_t response;
+  } news_t;
+
+  news_t news, old_news, latest;
+  logic was_waiting;
 
   assign eligible = (data_blocked ? '0 : answers & ~responding) | (control_blocked ? '0 : notices);
-  assign write = s_valid && !(s_repeated && answers[s_qp]);
+  assign news = {s_valid, s_qp, s_response};
+  assign latest = MANY ? old_news : news;
+  assign write = latest.valid && !(MANY ? was_waiting : s_repeated && answers[s_qp]);
   assign notifying = notices[m_qp] && !control_blocked;
-  assign notify = marked && (!has_notified[marked_qp] || since > 16'(cnp_interval));
+  assign notify = marked && (!was_notified || since > 16'(cnp_interval));
   assign taken = QPS'(m_valid && m_ready) << m_qp;
 
   sluice_picker #(.N(QPS)) turn (.clk, .requests(eligible), .previous(m_qp), .found, .pick);
 
   sluice_lookup #(.data_t(response_t), .DEPTH(QPS)) responses (
-      .clk, .write, .write_index(s_qp), .write_data(s_response), .read_index(m_qp), .read_data(stored)
+      .clk, .write, .write_index(latest.qp), .write_data(latest.response), .read_index(m_qp), .read_data(stored)
   );
   sluice_lookup #(.data_t(logic [15:0]), .DEPTH(QPS)) times (
       .clk, .write(notify), .write_index(marked_qp), .write_data(now), .read_index(s_qp), .read_data(notified_at)
@@ -49,11 +63,12 @@ module sluice_acknowledger
 
   always_ff @(posedge clk) begin
     now <= now + 16'(microsecond);
-    {marked, marked_qp, since} <= {s_marked, s_qp, now - notified_at};
+    {old_news, was_waiting} <= {news, s_repeated && answers[s_qp]};
+    {marked, marked_qp, was_notified, since} <= {s_marked, s_qp, has_notified[s_qp], now - notified_at};
     has_notified <= (has_notified | QPS'(notify) << marked_qp) & ~restart;
     notices <= (notices & ~(m_response.notification ? taken : '0) | QPS'(notify) << marked_qp) & ~restart;
-    answers <= (answers & ~(m_response.notification || replaced ? '0 : taken) | QPS'(write) << s_qp) & ~restart;
-    replaced <= (replaced && !looking) || (write && s_qp == m_qp);
+    answers <= (answers & ~(m_response.notification || replaced ? '0 : taken) | QPS'(write) << latest.qp) & ~restart;
+    replaced <= (replaced && !looking) || (write && latest.qp == m_qp);
 
     looking <= !looking && !m_valid && found;
     if (!looking && !m_valid) m_qp <= pick;

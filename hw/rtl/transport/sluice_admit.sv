@@ -1,6 +1,6 @@
 // Cuts each work request into packets at the path MTU, unless it is a piece already, and writes them
 // to the end of its QP's list.
-// One cycle for the request, then for each packet one cycle and its beats, at least one.
+// One cycle for the request, then for each packet one cycle, or two with many QPs, and its beats, at least one.
 module sluice_admit
   import sluice_roce_pkg::*;
   import sluice_native_pkg::*;
@@ -45,9 +45,12 @@ module sluice_admit
     input  logic [QP_W-1:0]          count_qp,
     output logic [PAGE_W:0]          count
 );
+  localparam bit MANY = QPS > FEW_QPS;
   localparam int BYTE_W = $clog2(DATA_W / 8);
 
-  typedef enum logic [1:0] {IDLE, PLAN, COPY} state_e;
+  typedef enum logic [1:0] {IDLE, PLAN, COPY, SETTLE} state_e;
+
+  localparam state_e BEGIN = MANY ? SETTLE : PLAN;
 
   typedef struct packed {
     logic [PAGE_W:0] count;
@@ -85,11 +88,11 @@ module sluice_admit
   assign ask = (ends && !request.more) || tail.unasked >= 5'(PACKET_PAGES - 1);
   assign admitted = QPS'(commit) << qp;
 
-  sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1)) tail_pages (
+  sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1), .STEADY(MANY)) tail_pages (
       .clk, .clear({QPS{rst}}), .write(commit), .write_index(qp), .write_data(take_page),
       .read_index(qp), .read_data(tail_page)
   );
-  sluice_table #(.data_t(tail_t), .DEPTH(QPS), .READS(2)) tail_counts (
+  sluice_table #(.data_t(tail_t), .DEPTH(QPS), .READS(2), .STEADY(MANY)) tail_counts (
       .clk, .clear(restart), .write(commit), .write_index(qp),
       .write_data({tail.count + (PAGE_W + 1)'(span) + 1'b1, ask ? 5'd0 : tail.unasked + 1'b1}),
       .read_index({count_qp, qp}), .read_data(tails)
@@ -118,10 +121,11 @@ module sluice_admit
     {beat_write, page_write} <= {step, take};
     case (state)
       IDLE: begin
-        if (s_valid) state <= PLAN;
+        if (s_valid) state <= BEGIN;
         {qp, request, first} <= {s_qp, s_request, 1'b1};
         last_byte <= s_request.length - 1'b1;
       end
+      SETTLE: state <= PLAN;
       PLAN: begin
         if (first || room[qp]) state <= COPY;
         malformed <= QPS'(unknown) << qp;
@@ -145,7 +149,7 @@ module sluice_admit
         end
         if (take) {page_next, tail.unasked} <= {take_page, tail.unasked + 1'b1};
         if (commit) begin
-          state <= ends ? IDLE : PLAN;
+          state <= ends ? IDLE : BEGIN;
           {first, ack_request, fault} <= {1'b0, ask, s_fault};
           last_byte[30:8] <= last_byte[30:8] + ~23'(packet_last_byte[11:8]);
         end

@@ -41,7 +41,7 @@ module sluice_dcqcn
   logic [QPS-1:0] slowed, to_cut, marked, bytes_passed, cutting_now;
   state_t stored, s;
   mbps_t pace, ceiling, floor;
-  logic fresh, cutting, by_timer, by_bytes, raising;
+  logic was_slowed, fresh, cutting, by_timer, by_bytes, raising;
   logic [11:0] step;
   logic [15:0] alpha_rise;
   logic [27:0] rate_by_alpha;
@@ -68,7 +68,7 @@ module sluice_dcqcn
   );
 
   always_ff @(posedge clk) begin
-    {counted, bytes_qp} <= {sent && !cutting_now[sent_qp], sent_qp};
+    {counted, bytes_qp} <= {sent && !(phase[3] && cutting && sent_qp == qp), sent_qp};
     bytes <= bytes_so_far + 24'(sent_bytes);
     bytes_passed <= (bytes_passed & ~(QPS'(phase[3] && by_bytes) << qp) | QPS'(counted && enough) << bytes_qp) & ~cutting_now & slowed;
     to_cut <= (to_cut & ~cutting_now | notified) & sending & {QPS{tuning.enable}};
@@ -82,11 +82,11 @@ module sluice_dcqcn
     end
     if (microsecond) owed <= 1'b1;
 
-    if (phase[0]) {s, pace, ceiling} <= {stored, paces[qp], paces[qp] != 0 ? paces[qp] : tuning.line_rate};
+    if (phase[0]) {s, was_slowed, pace, ceiling} <= {stored, slowed[qp], paces[qp], paces[qp] != 0 ? paces[qp] : tuning.line_rate};
     if (phase[1]) begin
       fresh <= 1'b0;
       floor <= tuning.min_rate < ceiling ? tuning.min_rate : ceiling;
-      if (!slowed[qp] || s.rate >= rate_t'(ceiling))
+      if (!was_slowed || s.rate >= rate_t'(ceiling))
         {fresh, s.rate, s.target, s.alpha} <= {1'b1, rate_t'(ceiling), rate_t'(ceiling), 16'hffc0};
       s.age <= s.age + 1'b1;
       if (s.respite != 0) s.respite <= s.respite - 1'b1;

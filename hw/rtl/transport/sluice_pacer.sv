@@ -26,34 +26,36 @@ module sluice_pacer
 
   typedef logic signed [21:0] balance_t;
 
-  logic due, sweeping, refill, changing, spending;
+  logic due, sweeping, refill, changing, spending, is_limited;
   logic [QP_W-1:0] next, qp;
   rate_t next_rate;
   balance_t stored, change, changed;
 
   assign refill = sweeping && !sent;
-  assign changed = stored + change;
+  assign changed = is_limited ? stored + change : '0;  // so the sweep clears those that have no limit
 
   sluice_metronome #(.CLK_HZ(CLK_HZ), .HZ(8_000_000 >> DOUBLINGS)) sweeps (.clk, .rst, .beat(due));
 
   sluice_lookup #(.data_t(rate_t), .DEPTH(QPS)) rates (
       .clk, .write(rate_write), .write_index(rate_qp), .write_data(rate), .read_index(next), .read_data(next_rate)
   );
-  sluice_table #(.data_t(balance_t), .DEPTH(QPS)) balances (
-      .clk, .clear(~limited), .write(changing && (spending || stored >>> (13 + FRACTION) <= 0)),
+  sluice_lookup #(.data_t(balance_t), .DEPTH(QPS)) balances (
+      .clk, .write(changing && (spending || !is_limited || stored >>> (13 + FRACTION) <= 0)),
       .write_index(qp), .write_data(changed), .read_index(qp), .read_data(stored)
   );
 
   logic [QPS-1:0] judged;
-  logic overdrawn;
+  logic overdrawn, swept;
 
   always_ff @(posedge clk) begin
     if (refill) {sweeping, next} <= next == QP_W'(QPS - 1) ? '0 : {1'b1, next + 1'b1};
+    if (refill && next == QP_W'(QPS - 1)) swept <= 1'b1;
     if (due) sweeping <= 1'b1;
     {changing, spending, qp} <= {sent || sweeping, sent, sent ? sent_qp : next};
+    is_limited <= limited[sent ? sent_qp : next] && swept;
     change <= sent ? -(balance_t'(sent_bytes) << FRACTION) : balance_t'(next_rate);
     {judged, overdrawn} <= {QPS'(changing) << qp, changed[$bits(balance_t)-1]};
     throttled <= (throttled & ~judged | (overdrawn ? judged : '0)) & limited;
-    if (rst) {sweeping, next} <= '0;
+    if (rst) {sweeping, next, swept} <= '0;
   end
 endmodule

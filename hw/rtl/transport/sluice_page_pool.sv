@@ -46,7 +46,7 @@ module sluice_page_pool
       .m_valid(unused_valid), .m_ready(take && untouched[PAGE_W]), .m_data(recycled), .level(unused_level)
   );
 
-  logic [QPS-1:0] taken, freed, borrows, repays;
+  logic [QPS-1:0] taken, freed, borrows, repays, old_borrows, old_repays;
   logic borrowed, repaid;
   pages_t shared, unspoken;  // less the margin
 
@@ -58,7 +58,8 @@ module sluice_page_pool
     taken <= QPS'(take) << take_qp;
     freed <= QPS'(free) << free_qp;
     plenty <= shared > 0;
-    {borrowed, repaid} <= {|borrows, |repays};
+    {old_borrows, old_repays} <= {borrows, repays};
+    {borrowed, repaid} <= QPS > FEW_QPS && VERBS != 0 ? {|old_borrows, |old_repays} : {|borrows, |repays};
     if (borrowed != repaid) shared <= shared + (borrowed ? -1 : 1);
     if (|taken != |freed) in_use <= in_use + {{PAGE_W{|freed}}, 1'b1};
     if (rst) {untouched, shared, in_use} <= {(PAGE_W + 1)'(QPS), pages_t'(SHARED - MARGIN), (PAGE_W + 1)'(0)};

@@ -68,6 +68,7 @@ module sluice_requester
     output logic [PAGE_W:0]            pages_in_use,
     output requester_counts_t          counts
 );
+  localparam bit MANY = QPS > FEW_QPS;
   localparam int BEAT_W = $clog2(PAGE_BYTES * 8 / DATA_W);
 
   typedef logic [PAGE_W-1:0] page_t;
@@ -103,7 +104,7 @@ module sluice_requester
   sluice_net_pkg::ip_t peer_ip;
   qpn_t own_qpn;
 
-  sluice_table #(.data_t(logic [3:0]), .DEPTH(QPS)) mtus (
+  sluice_table #(.data_t(logic [3:0]), .DEPTH(QPS), .STEADY(MANY)) mtus (
       .clk, .clear({QPS{rst}}), .write(open), .write_index(open_qp), .write_data(open_path.mtu_mask),
       .read_index(admit_qp), .read_data(mtu_mask)
   );

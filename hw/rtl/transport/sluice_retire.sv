@@ -1,7 +1,7 @@
 // Frees the oldest packets once they are acknowledged or flushed, and completes their requests.
 // It also sends the scheduler back to the oldest packet, so the two can never cross. It frees what
 // it can before that, or those completions would have to sit out an RNR wait.
-// Two cycles a packet, and one for each of its pages.
+// Two cycles a packet, or three with many QPs, and one for each of its pages.
 module sluice_retire
   import sluice_native_pkg::*;
   import sluice_transport_pkg::*;
@@ -35,7 +35,11 @@ module sluice_retire
     output logic [PAGE_W:0]   held_count,
     output completion_t       completion
 );
-  typedef enum logic [1:0] {PICK, LOOK, FREE} state_e;
+  localparam bit MANY = QPS > FEW_QPS;
+
+  typedef enum logic [1:0] {PICK, LOOK, FREE, SETTLE} state_e;
+
+  localparam state_e BEGIN = MANY ? SETTLE : LOOK;
 
   typedef struct packed {
     page_note_t note;
@@ -50,12 +54,16 @@ module sluice_retire
   logic [PAGE_W:0] count;
   stored_t stored;
   logic [PAGE_W:0] past_acked, span;
+  logic [2:0] flags, old_flags;
+  logic is_live, is_flushing, wants_rewind;
   logic found, acked, can_free, succeeded, retired;
 
-  assign visited = QPS'(state == LOOK) << qp;
+  assign visited = QPS'(state == BEGIN) << qp;
+  assign flags = {live[qp], flushing[qp], rewind_wanted[qp]};
+  assign {is_live, is_flushing, wants_rewind} = MANY ? old_flags : flags;
   assign past_acked = count - acked_count;  // which a false ACK into a READ can make positive
-  assign acked = (VERBS != 0 ? past_acked[PAGE_W] : count != acked_count) && !flushing[qp];
-  assign can_free = count != sent_count && !oldest_in_use && (acked || !live[qp]);
+  assign acked = (VERBS != 0 ? past_acked[PAGE_W] : count != acked_count) && !is_flushing;
+  assign can_free = count != sent_count && !oldest_in_use && (acked || !is_live);
   assign span = VERBS != 0 ? (PAGE_W + 1)'(stored.note.span) : '0;
   assign retired = free && stored.note.ends_packet;
   assign held_qp = qp;
@@ -66,17 +74,18 @@ module sluice_retire
       .clk, .write(page_write), .write_address(page_address), .write_data({page_note, page_next}),
       .read(state != PICK), .read_address(state == LOOK ? oldest_page : stored.next), .read_data(stored)
   );
-  sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1)) pages (
+  sluice_table #(.data_t(logic [PAGE_W-1:0]), .DEPTH(QPS), .CLEAR_TO_INDEX(1'b1), .STEADY(MANY)) pages (
       .clk, .clear({QPS{rst}}), .write(retired), .write_index(qp), .write_data(stored.next),
       .read_index(qp), .read_data(oldest_page)
   );
-  sluice_table #(.data_t(logic [PAGE_W:0]), .DEPTH(QPS)) counts (
+  sluice_table #(.data_t(logic [PAGE_W:0]), .DEPTH(QPS), .STEADY(MANY)) counts (
       .clk, .clear(restart), .write(retired), .write_index(qp), .write_data(held_count + span + 1'b1),
       .read_index(qp), .read_data(count)
   );
 
   always_ff @(posedge clk) begin
     awake <= awake & ~visited | wake | go_back | QPS'(free || rewind) << qp;
+    old_flags <= flags;
     rewind_wanted <= (rewind_wanted & ~(QPS'(rewind) << qp) | go_back) & live;
     completion <= '{
         valid: retired && stored.note.ends_request && (stored.note.signaled || !succeeded),
@@ -87,12 +96,13 @@ module sluice_retire
     case (state)
       PICK: begin
         qp <= pick;
-        if (found) state <= LOOK;
+        if (found) state <= BEGIN;
       end
+      SETTLE: state <= LOOK;
       LOOK: begin
         state <= FREE;
         {held_page, held_count, succeeded} <= {oldest_page, count, acked};
-        {free, rewind} <= {can_free, rewind_wanted[qp] && !can_free};
+        {free, rewind} <= {can_free, wants_rewind && !can_free};
       end
       default: begin
         held_page <= stored.next;

@@ -1,4 +1,5 @@
-// Each QP's retransmit timers, visited in turn for four cycles each. A round is the unit of time.
+// Each QP's retransmit timers, visited in turn for four cycles each, or five with many QPs. A round
+// is the unit of time.
 //
 // The fast timer runs for twice the measured round trip and 2 us, while a packet that has left asks
 // for an ACK. Progress sets it back to when the last such packet left, but leaves it at least half
@@ -43,9 +44,10 @@ module sluice_retry_timer
     output logic [QPS-1:0]  exhausted,
     output status_e         exhausted_status
 );
-  localparam int ROUNDS_PER_MS = CLK_HZ / (4_000 * QPS);
-
-  localparam int TICKS_W = QPS < 64 ? 8 : 10;  // for those of a round
+  localparam bit MANY = QPS > sluice_transport_pkg::FEW_QPS;
+  localparam int PHASES = MANY ? 5 : 4;
+  localparam int ROUNDS_PER_MS = CLK_HZ / (1_000 * PHASES * QPS);
+  localparam int TICKS_W = MANY ? 10 : 8;  // for those of a round
 
   typedef logic [19:0] rounds_t;
   typedef logic [27:0] ticks_t;
@@ -78,7 +80,7 @@ module sluice_retry_timer
 
   localparam logic [31:0][13:0] RNR_TICKS = rnr_ticks();
 
-  logic [3:0] phase;  // one-hot: read, count, compare, write
+  logic [PHASES-1:0] phase;  // one-hot: read, count, compare, write, settle
   logic [QPS-1:0] read, asking, armed, newly_asked, replayed, progressed, refused, doubted;
   logic [QPS-1:0][4:0] rnr_codes;
   logic [TICKS_W-1:0] ticks_so_far, round_ticks;
@@ -94,11 +96,11 @@ module sluice_retry_timer
   assign probing = VERBS != 0 ? doubted & armed : '0;
   assign asking = QPS'(asked) << asked_qp;
 
-  sluice_table #(.data_t(logic [CW-1:0]), .DEPTH(QPS)) asked_counts (
+  sluice_table #(.data_t(logic [CW-1:0]), .DEPTH(QPS), .STEADY(MANY)) asked_counts (
       .clk, .clear(restart), .write(asked), .write_index(asked_qp), .write_data(asked_count),
       .read_index(qp), .read_data(latest_asked)
   );
-  sluice_table #(.data_t(timers_t), .DEPTH(QPS)) timers (
+  sluice_table #(.data_t(timers_t), .DEPTH(QPS), .STEADY(MANY)) timers (
       .clk, .clear(restart), .write(phase[3] && alive), .write_index(qp), .write_data(next),
       .read_index(qp), .read_data(stored)
   );
@@ -135,7 +137,7 @@ module sluice_retry_timer
   end
 
   always_ff @(posedge clk) begin
-    phase <= {phase[2:0], phase[3]};
+    phase <= {phase[PHASES-2:0], phase[PHASES-1]};
     ticks_so_far <= ticks_so_far + TICKS_W'(tick);
     if (phase[3]) qp <= qp == QP_W'(QPS - 1) ? '0 : qp + 1'b1;
     if (phase[3] && qp == QP_W'(QPS - 1)) {round_ticks, ticks_so_far} <= {ticks_so_far, TICKS_W'(tick)};
@@ -183,6 +185,6 @@ module sluice_retry_timer
     timeout <= QPS'(phase[3] && alive && !give_up && (fast_expired || retry)) << qp;
     exhausted <= QPS'(phase[3] && alive && give_up) << qp;
     exhausted_status <= rests ? RNR_RETRY_EXCEEDED : RETRY_EXCEEDED;
-    if (rst) {phase, qp, ticks_so_far, round_ticks, alive} <= {4'b0001, QP_W'(0), (2 * TICKS_W + 1)'(0)};
+    if (rst) {phase, qp, ticks_so_far, round_ticks, alive} <= {PHASES'(1), QP_W'(0), (2 * TICKS_W + 1)'(0)};
   end
 endmodule

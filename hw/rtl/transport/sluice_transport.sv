@@ -111,12 +111,12 @@ module sluice_transport
   logic [QPS-1:0] limited, unsent, pool_room;
   logic [QPS-1:0][$clog2(PAGES)-1:0] pool_spare;
   status_e fault_status[QPS];
-  logic [QP_W-1:0] own_qp, response_qp, chosen_qp, error_qp;
+  logic [QP_W-1:0] own_qp, response_qp, chosen_qp, error_qp, first_failed;
   logic chosen_valid, chosen_ready, chosen_payload_valid, chosen_payload_ready;
   work_request_t chosen;
   logic [DATA_W-1:0] chosen_payload;
   psn_t error_psn, own_psn;
-  logic microsecond, own_valid, own_ready;
+  logic microsecond, any_failed, had_failed, own_valid, own_ready;
   request_t own;
   logic [DATA_W-1:0] own_data;
   logic [NARROW_W-1:0] narrow_qp;
@@ -136,16 +136,16 @@ module sluice_transport
       running[i] <= !stopped && qp_state[i] != QP_CLOSED;
       receiving[i] <= !stopped && qp_state[i] inside {QP_RECEIVING, QP_SENDING};
       sending[i] <= !stopped && qp_state[i] == QP_SENDING;
-      if (newly_failed[i]) begin
-        {failed[i], error_qp} <= {1'b1, QP_W'(i)};
-        cause[i] <= fault[i] ? fault_status[i] : wide_fault[i] ? wide_fault_status : REMOTE_INVALID_REQUEST;
-      end
+      if (newly_failed[i]) {failed[i], cause[i]} <= {1'b1, fault[i] ? fault_status[i] : wide_fault[i] ? wide_fault_status : REMOTE_INVALID_REQUEST};
       if (rst || (open && open_qp == QP_W'(i))) {failed[i], cause[i]} <= {1'b0, FLUSHED};
     end
-    new_error <= newly_failed != 0;
+    if (any_failed) error_qp <= first_failed;
+    {had_failed, new_error} <= {any_failed, QPS > FEW_QPS ? had_failed : any_failed};
     if (new_error) error <= '{status: cause[error_qp], qp: qp_t'(error_qp), psn: error_psn};
     if (rst) error <= '0;
   end
+
+  sluice_picker #(.N(QPS)) failures (.clk, .requests(newly_failed), .previous(QP_W'(QPS - 1)), .found(any_failed), .pick(first_failed));
 
   sluice_lookup #(.data_t(route_t), .DEPTH(QPS)) routes (
       .clk, .write(open), .write_index(open_qp),

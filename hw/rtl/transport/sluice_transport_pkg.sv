@@ -12,6 +12,7 @@ package sluice_transport_pkg;
   // Room for one packet, behind up to a packet's worth that has asked for no ACK, and for lag.
   localparam int RESERVE_PAGES = 2 * PACKET_PAGES + 4;
 
+  localparam int FEW_QPS = 16;  // with more, a QP's state takes an extra cycle to look up
   localparam int OVERDRAFT_PACKETS = 8;  // that the verbs layer may have on their way to the buffer
   localparam int MAX_READS = 16;  // READs and atomics outstanding on a QP, in either role
 
@@ -41,6 +42,7 @@ package sluice_transport_pkg;
     sluice_roce_pkg::psn_t expected_psn;
     transport_e transport;
     logic [4:0] reads;  // that may be outstanding
+    logic serves_reads;  // and atomics
     logic [4:0] rnr_code;
     logic [7:0] domain;
     logic [31:0] qkey;

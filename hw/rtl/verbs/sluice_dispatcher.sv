@@ -57,8 +57,8 @@ module sluice_dispatcher
   sluice_ram #(.data_t(peer_t), .DEPTH(2 ** QP_W)) peers (
       .clk, .write(open), .write_address(open_qp),
       .write_data({
-        open_path.ip, open_path.own_qpn, open_path.expected_psn, open_path.mtu_mask, open_path.transport, open_path.rnr_code,
-        open_path.domain, open_path.qkey
+        open_path.ip, open_path.own_qpn, open_path.expected_psn, open_path.mtu_mask, open_path.transport, open_path.serves_reads,
+        open_path.rnr_code, open_path.domain, open_path.qkey
       }),
       .read(state == LOOK), .read_address(qp), .read_data(peer)
   );

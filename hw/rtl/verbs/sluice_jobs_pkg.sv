@@ -36,6 +36,7 @@ package sluice_jobs_pkg;
     psn_t expected_psn;
     logic [3:0] mtu_mask;
     sluice_transport_pkg::transport_e transport;
+    logic serves_reads;
     logic [4:0] rnr_code;
     logic [7:0] domain;
     logic [31:0] qkey;
@@ -189,6 +190,10 @@ package sluice_jobs_pkg;
     logic silent;
     work_request_t request;
   } fetch_t;
+
+  function automatic logic exceeds_2_gib(logic [31:0] length);
+    return length[31] && length[30:0] != 0;
+  endfunction
 
   function automatic bytes_t mtu_bytes(logic [3:0] mtu_mask);
     return {5'(mtu_mask) + 1'b1, 8'd0};

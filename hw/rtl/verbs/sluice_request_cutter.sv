@@ -48,7 +48,7 @@ module sluice_request_cutter
     logic [4:0] reads;
   } issued_t;
 
-  logic [QPS-1:0] filled, under_way, starved, eligible;
+  logic [QPS-1:0] filled, under_way, starved, ready, eligible;
   logic [QP_W-1:0] previous, pick;
   logic [2:0] stage;  // one-hot, from the request's showing
   logic found, full, unused_empty, shown, begun, has_work, done, passes, emits;
@@ -58,13 +58,16 @@ module sluice_request_cutter
   issued_t stored_issued, issued;
   logic [1:0][4:0] stored_results;
   logic [4:0] results, outstanding;
-  logic may_go, is_live, is_read, is_atomic, awaits, fits, bad, hollow, must_wait, news, ends, first;
+  logic may_go, is_live, is_read, is_atomic, awaits, fits, bad, hollow, must_wait, just_resulted, news, ends, first;
   logic [31:0] left, last_byte;
   logic [16:0] limit, bytes;
   logic [3:0] span;
   logic [11:0] last_in_packet;
+  address_t local_address;
 
   assign queued = filled | under_way;
+  assign ready = room & (receiving | ~live) & (plenty ? '1 : ~under_way);
+  assign eligible = filled & ready & ~starved;
   assign emits = m_valid && m_ready;
   assign done = passes || emits;
 
@@ -78,15 +81,15 @@ module sluice_request_cutter
   sluice_presence #(.KEYS(QPS), .DEPTH(OVERDRAFT_PACKETS)) on_their_way (
       .clk, .rst, .enter(emits), .key(qp), .leave(fetched), .present(under_way), .full, .empty(unused_empty)
   );
-  sluice_table #(.data_t(rules_t), .DEPTH(QPS)) all_rules (
+  sluice_table #(.data_t(rules_t), .DEPTH(QPS), .STEADY(1'b1)) all_rules (
       .clk, .clear({QPS{rst}}), .write(open), .write_index(open_qp),
       .write_data({open_path.first_psn, open_path.mtu_mask, open_path.transport, open_path.reads}), .read_index(qp), .read_data(stored_rules)
   );
-  sluice_table #(.data_t(issued_t), .DEPTH(QPS)) all_issued (
+  sluice_table #(.data_t(issued_t), .DEPTH(QPS), .STEADY(1'b1)) all_issued (
       .clk, .clear(~live), .write(emits), .write_index(qp),
       .write_data({issued.psns + psn_t'(span) + 1'b1, issued.reads + 5'(awaits && !hollow)}), .read_index(qp), .read_data(stored_issued)
   );
-  sluice_table #(.data_t(logic [4:0]), .DEPTH(QPS), .READS(2)) all_results (
+  sluice_table #(.data_t(logic [4:0]), .DEPTH(QPS), .READS(2), .STEADY(1'b1)) all_results (
       .clk, .clear(~live), .write(resulted), .write_index(resulted_qp), .write_data(stored_results[1] + 1'b1),
       .read_index({resulted_qp, qp}), .read_data(stored_results)
   );
@@ -95,20 +98,20 @@ module sluice_request_cutter
   assign last_byte = left - 1'b1;
 
   always_ff @(posedge clk) begin
-    eligible <= filled & room & ~starved & (receiving | ~live) & (plenty ? '1 : ~under_way);
     starved <= (starved & ~(QPS'(resulted) << resulted_qp) | QPS'(passes && must_wait && !news && !resulted) << qp) & live;
     begun <= shown && !done;
     stage <= {stage[1:0], shown && !begun};
-    news <= begun ? news || resulted : resulted;
+    {just_resulted, news} <= {resulted, resulted || just_resulted || (begun && news)};
     if (shown) previous <= qp;
     if (!begun) begin
       {rules, issued, results, is_live} <= {stored_rules, stored_issued, stored_results[0], live[qp]};
-      may_go <= has_work && room[qp] && (receiving[qp] || !live[qp]) && (plenty || !under_way[qp]);
+      may_go <= has_work && ready[qp];
       {is_read, is_atomic} <= {work.opcode == 3'(WR_READ), work.opcode > 3'(WR_READ)};
       {left, first} <= {work.length - progress.offset, progress.offset == 0};
     end
     if (stage[0]) begin
       limit <= is_read ? 17'(mtu_bytes(rules.mtu_mask)) * 17'(READ_PACKETS) : 17'(mtu_bytes(rules.mtu_mask));
+      local_address <= work.local_address + address_t'(progress.offset);
       outstanding <= issued.reads - results;
       bad <= work.bad || (awaits && (rules.transport != RC || rules.reads == 0))
           || (rules.transport == UD && (work.opcode < 3'(WR_SEND) || work.length > 32'(mtu_bytes(rules.mtu_mask))));
@@ -130,11 +133,9 @@ module sluice_request_cutter
     if (rst) {stage, await_valid, m_valid, previous} <= '0;
   end
 
-  address_t local_address;
   position_e position;
   logic has_immediate;
 
-  assign local_address = work.local_address + address_t'(progress.offset);
   assign has_immediate = work.opcode[0];
   assign position = !ends ? (first ? FIRST : MIDDLE) : first ? (has_immediate ? ONLY_IMMEDIATE : ONLY) : has_immediate ? LAST_IMMEDIATE : LAST;
   assign await_entry = '{

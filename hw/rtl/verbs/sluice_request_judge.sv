@@ -120,10 +120,10 @@ module sluice_request_judge
     end
     if (waiting) begin
       in_place <= distance == 0;
-      if (opens) in_sequence <= !reliable || (held.message == BETWEEN && (is_send || is_write || is_read || is_atomic));
+      if (opens) in_sequence <= !reliable || (held.message == BETWEEN && (is_send || is_write || ((is_read || is_atomic) && peer.serves_reads)));
       else in_sequence <= in_place && held.message == (is_send ? SENDING : WRITING);
-      if (is_read || is_atomic) sized <= bytes == 0 && packet.pad == 0 && claim.length <= 32'h8000_0000;
-      else if (!closes) sized <= bytes == 14'(mtu_bytes(peer.mtu_mask)) && packet.pad == 0 && (is_send || claim.length <= 32'h8000_0000);
+      if (is_read || is_atomic) sized <= bytes == 0 && packet.pad == 0 && !exceeds_2_gib(claim.length);
+      else if (!closes) sized <= bytes == 14'(mtu_bytes(peer.mtu_mask)) && packet.pad == 0 && (is_send || !exceeds_2_gib(claim.length));
       else sized <= bytes <= 14'(mtu_bytes(peer.mtu_mask)) && (opens || bytes != 0);
       if (is_atomic) complete <= claim.address[2:0] == 0;
       else complete <= !is_write || (closes ? claim.length == 32'(bytes) : claim.length > 32'(bytes));

@@ -39,12 +39,12 @@ module sluice_response_cutter
     psn_t packets;
   } cursor_t;
 
-  logic [QPS-1:0] eligible;
   logic [QP_W-1:0] previous, pick;
   logic [1:0] stage;
   logic found, shown, begun, has_entry, was_held, passes, emits, is_read, first, fits, refused;
   logic [3:0] stored_mask, mtu_mask;
   logic [31:0] left;
+  address_t address;
   reply_entry_t entry;
   cursor_t cursor;
 
@@ -52,9 +52,10 @@ module sluice_response_cutter
   assign is_read = entry.kind == READ_DATA;
   assign revoked = emits && refused;
 
-  sluice_picker #(.N(QPS)) turn (.clk, .requests(eligible), .previous, .found, .pick);
+  sluice_picker #(.N(QPS)) turn (.clk, .requests(filled & ~throttled), .previous, .found, .pick);
 
-  sluice_queues #(.entry_t(reply_entry_t), .cursor_t(cursor_t), .QUEUES(QPS), .DEPTH(QUEUE_DEPTH)) queues (
+  // A NAK must fit behind a full depth of READs.
+  sluice_queues #(.entry_t(reply_entry_t), .cursor_t(cursor_t), .QUEUES(QPS), .DEPTH(2 * QUEUE_DEPTH)) queues (
       .clk, .rst, .clear(~live), .filled, .s_valid, .s_queue(s_qp), .s_entry, .s_replace, .s_done, .s_taken,
       .look(found && !hold), .look_queue(pick), .m_valid(shown), .m_queue(qp), .m_filled(has_entry), .m_entry(entry), .m_cursor(cursor),
       .m_done(passes || emits), .m_pop(emits && (fits || refused)),
@@ -65,12 +66,11 @@ module sluice_response_cutter
   );
 
   always_ff @(posedge clk) begin
-    eligible <= filled & ~throttled;
     begun <= shown && !passes && !emits;
     stage <= {stage[0], shown && !begun};
     if (shown) previous <= qp;
     if (!begun) {mtu_mask, first, left} <= {stored_mask, cursor.packets == 0, entry.length - {cursor.pages, 8'd0}};
-    if (stage[0]) fits <= !is_read || left <= 32'(mtu_bytes(mtu_mask));
+    if (stage[0]) {fits, address} <= {!is_read || left <= 32'(mtu_bytes(mtu_mask)), entry.value + address_t'({cursor.pages, 8'd0})};
     was_held <= hold || (begun && was_held);
     passes <= stage[1] && (!has_entry || hold || was_held);
     if (stage[1]) {m_valid, refused} <= {has_entry && !hold && !was_held, is_read && left != 0 && !still_holds};
@@ -82,7 +82,7 @@ module sluice_response_cutter
     m_fetch = '0;
     {m_fetch.qp, m_fetch.psn, m_fetch.silent} = {qp_t'(qp), entry.psn + cursor.packets, entry.silent};
     m_fetch.request.immediate = {1'b0, CLASS_ACK, NO_CREDITS, entry.msn};
-    m_fetch.address = entry.value + address_t'({cursor.pages, 8'd0});
+    m_fetch.address = address;
     if (refused || entry.kind == FATAL_NAK) begin
       m_fetch.fault = refused ? REMOTE_ACCESS_ERROR : entry.status;
     end else if (is_read) begin

@@ -40,7 +40,7 @@ module sluice_send_queues
   assign s_ready = CLIENTS'(pushed && taken) << owner;
   assign is_atomic = work.opcode inside {WR_COMPARE_SWAP, WR_FETCH_ADD};
   assign has_payload = work.opcode <= WR_SEND_IMMEDIATE && !work.memory && work.length != 0;
-  assign malformed = work.opcode > WR_FETCH_ADD || work.length > 32'h8000_0000 || (is_atomic && work.length != 8);
+  assign malformed = work.opcode > WR_FETCH_ADD || exceeds_2_gib(work.length) || (is_atomic && work.length != 8);
   assign entry = '{
       opcode: work.opcode[2:0], bad: bad, streamed: streamed, length: is_atomic ? work.swap[63:32] : work.length,
       immediate: is_atomic ? work.swap[31:0] : work.immediate, address: work.address, rkey: work.rkey, id: work.id,

@@ -182,7 +182,7 @@ module sluice_verbs
       .taken(response_taken), .dropped(response_dropped), .*
   );
 
-  sluice_writer #(.DATA_W(DATA_W)) writer (
+  sluice_writer #(.DATA_W(DATA_W), .QPS(QPS)) writer (
       .s_valid(order_valid), .s_ready(order_ready), .s_order(order), .load_failed(fetch_failed), .loaded_value(payload[63:0]),
       .m_data(m_axi_wdata), .m_valid(outcome_valid), .m_outcome(outcome), .m_bursts(bursts), .m_streamed(streamed), .m_failed(outcome_failed), .*
   );
@@ -220,10 +220,9 @@ module sluice_verbs
       .fault(wide_fault), .fault_status(wide_fault_status), .sent(response_sent), .sent_nak(nak_sent), .*
   );
 
-  assign responding = has_responses | has_slots;
-
   always_ff @(posedge clk) begin
-    occupied <= queued | has_receives | responding | settling;
+    responding <= has_responses | has_slots;
+    occupied <= queued | has_receives | has_responses | has_slots | settling;
     arrival <= settled_arrival;
     responder_counts <= judge_counts;
     {responder_counts.rx_drop_qp, responder_counts.tx_naks} <= {judge_counts.rx_drop_qp || foreign_request, judge_counts.tx_naks || nak_sent};

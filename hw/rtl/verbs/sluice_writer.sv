@@ -1,12 +1,14 @@
 // Carries out each verdict in order: it moves the payload from the inbox to memory or the receive
 // stream, or runs the atomic, and passes the outcome on without waiting for memory's answer.
-// An atomic first waits for every earlier outcome. One beat a cycle, and seven more cycles a packet.
+// An atomic first waits for every earlier outcome, and does not run if memory failed one of its QP's.
+// One beat a cycle, and seven more cycles a packet.
 module sluice_writer
   import sluice_native_pkg::*;
   import sluice_verbs_pkg::*;
   import sluice_jobs_pkg::*;
 #(
-    parameter int DATA_W = 512
+    parameter int DATA_W = 512,
+    parameter int QPS    = 69
 ) (
     input  logic                clk,
     input  logic                rst,
@@ -21,6 +23,7 @@ module sluice_writer
     output position_t           free_position,
     // An atomic's read of memory.
     input  logic                settled,
+    input  logic [QPS-1:0]      spoiled,
     output logic                load_valid,
     input  logic                load_ready,
     output address_t            load_address,
@@ -61,7 +64,7 @@ module sluice_writer
   order_t order;
   job_t job;
   logic [63:0] old_value;
-  logic is_atomic, start, hold, to_stream, moved_valid, moved_last, addressed, head_valid;
+  logic is_atomic, is_spoiled, start, hold, to_stream, moved_valid, moved_last, addressed, head_valid;
   logic [BEAT_W-1:0] beat_in_block;
   logic [5:0] level;
   beat_t moved, head;
@@ -110,6 +113,7 @@ module sluice_writer
 
   always_ff @(posedge clk) begin
     hold <= level >= 24;
+    is_spoiled <= spoiled[state == IDLE ? s_order.job.outcome.qp[$clog2(QPS)-1:0] : job.outcome.qp[$clog2(QPS)-1:0]];
     delivered <= delivery.valid && delivery_ready && head.ends;
     if (load_ready) load_valid <= 1'b0;
     if (read) order.payload <= order.payload + position_t'(BYTES);
@@ -127,7 +131,7 @@ module sluice_writer
         else if (s_order.job.outcome.action inside {SWAP, ADD}) state <= DRAIN;
         else state <= s_order.job.sink == NOWHERE ? FINISH : START;
       end
-      DRAIN: if (settled) {state, load_valid} <= {LOAD, 1'b1};
+      DRAIN: if (settled) {state, load_valid} <= is_spoiled ? {FINISH, 1'b0} : {LOAD, 1'b1};
       LOAD: if (loaded) {state, old_value, m_failed} <= {COMPUTE, loaded_value, load_failed};
       COMPUTE: begin
         state <= m_failed || (job.outcome.action == SWAP && old_value != {job.outcome.length, job.outcome.word}) ? FINISH : START;
