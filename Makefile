@@ -50,6 +50,7 @@ lint-rtl: sim-tools
 	for preset in $(PRESET); do \
 	  verilator --lint-only -Wall --top-module sluice_core -F hw/rtl/sluice.f -f hw/presets/$$preset.f || exit; \
 	done
+	verilator --lint-only -Wall examples/rping/rping.sv
 
 lint-go:
 	@test -x "$(GOLANGCI_DIR)/golangci-lint" || { \

@@ -204,6 +204,32 @@ func TestABadRequestFailsInItsTurnAndIsNeverSent(t *testing.T) {
 	})
 }
 
+func TestARequestThatItsTransportLacksFailsAndLeavesThePayloadInStep(t *testing.T) {
+	each(t, full, func(t *testing.T, b *bench) {
+		native, s, a := b.pins.Native, b.newServer(1), b.areas(1, 8)[0]
+		s.autoACK = false
+		for _, c := range []struct {
+			transport rig.Transport
+			request   rig.Request
+		}{
+			{rig.UC, b.from(rig.Read, a)},
+			{rig.UC, b.from(rig.FetchAdd, a)},
+			{rig.UD, b.from(rig.Read, a)},
+			{rig.UD, b.work(rig.Write, 100)},
+			{rig.UD, b.work(rig.Send, packetBytes+1)},
+		} {
+			native.Create(0, c.transport)
+			native.Pair(0, s.path)
+			b.takeEvents(rig.Created, rig.Established)
+			good := b.work(rig.Send, packetBytes).To(s.route.SrcIP, s.mac(), s.path.PeerQP, 1)
+			b.requireStatuses(b.post(good, c.request, good), statusSuccess, statusLocalError, statusFlushed)
+			b.requireClosing(statusLocalError<<8 | byTransport)
+			require.Equal(t, good.Payload, s.expect(1)[0].Payload)
+			s.expectSilence()
+		}
+	})
+}
+
 func TestAREADFailsWithItsOwnStatus(t *testing.T) {
 	each(t, full, func(t *testing.T, b *bench) {
 		a, data := b.areas(1, 3*packetBytes)[0], b.bytes(3*packetBytes)

@@ -277,6 +277,34 @@ func TestBadRequestsGetLinuxsNAKAndTouchNothing(t *testing.T) {
 	})
 }
 
+func TestAFatalNAKWaitsBehindAFullDepthOfREADs(t *testing.T) {
+	each(t, full, func(_ *testing.T, b *bench) {
+		p, r := b.verbsPeer(0), b.newRegion(0, 32*packetBytes)
+		var sent []roce.Packet
+		for range 16 {
+			sent = append(sent, p.readOf(r.at(0, len(r.want))))
+		}
+		bad := p.writeOf(r.at(-1, 8), b.bytes(8))[0]
+		p.transmitAll(append(sent, bad)...)
+		for _, read := range sent {
+			p.expectData(read.PSN, r.want)
+		}
+		p.expectAnswer(roce.NAKAccess, bad.PSN)
+	})
+}
+
+func TestNoAtomicRunsAfterAWRITEThatMemoryFailed(t *testing.T) {
+	each(t, full, func(_ *testing.T, b *bench) {
+		p, r := b.verbsPeer(0), b.newRegion(0, packetBytes)
+		b.pins.Memory.SetFaulty(r.address+512, 1)
+		write := p.writeOf(r.at(512, 1), b.bytes(1))[0]
+		p.transmitAll(write, p.atomicOf(roce.FetchAdd, r.at(0, 8), 1, 0))
+		p.expectAnswer(roce.NAKAccess, write.PSN)
+		p.expectSilence()
+		r.require()
+	})
+}
+
 func TestASENDLongerThanItsBufferFailsItAndFlushesTheRest(t *testing.T) {
 	each(t, full, func(t *testing.T, b *bench) {
 		p, buffer, send := b.verbsPeer(0), b.newArea(rig.MemoryBase+8192, packetBytes+9), b.work(rig.Send, packetBytes+10)
