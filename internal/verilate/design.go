@@ -129,16 +129,6 @@ func readList(sources fs.FS, name string) ([]string, error) {
 	for line := range strings.Lines(string(data)) {
 		line, _, _ = strings.Cut(line, "//")
 		line, _, _ = strings.Cut(line, "#")
-		if nested, ok := strings.CutPrefix(strings.TrimSpace(line), "-F "); ok {
-			inner, err := readList(sources, path.Join(path.Dir(name), nested))
-			if err != nil {
-				return nil, err
-			}
-			for _, word := range inner {
-				words = append(words, path.Join(path.Dir(nested), word))
-			}
-			continue
-		}
 		words = append(words, strings.Fields(line)...)
 	}
 	return words, err

@@ -28,10 +28,10 @@ module sluice_realigner #(
     logic step, emit, first, last;
   } plan_t;
 
-  logic active, reading, priming, first, step;
+  logic active, empty, reading, priming, first, step;
   beats_t reads_left, writes_left;  // after the next
   logic [12:0] last_in, last_out;
-  logic [LANE_W-1:0] shift;
+  logic [LANE_W-1:0] shift, first_lane, last_lane;
   logic [BYTES-1:0] first_keep, last_keep;
   logic [DATA_W-1:0] current, previous, carried;
   plan_t plan, due;
@@ -45,6 +45,8 @@ module sluice_realigner #(
   assign s_ready = reading && !hold;
   assign step = active && !hold && (s_valid || !reading);
   assign plan = '{step: step, emit: step && !priming, first: first, last: !priming && writes_left == 0};
+  assign first_keep = empty ? '0 : '1 << first_lane;
+  assign last_keep = {BYTES{1'b1}} >> ~last_lane;
   assign carried = ~({DATA_W{1'b1}} << {shift, 3'b000});
   assign m_data = previous & carried | current & ~carried;
 
@@ -63,8 +65,7 @@ module sluice_realigner #(
     if (start) begin
       {active, first, reading, priming, shift} <= {2'b11, bytes != 0, from > to, to - from};
       {reads_left, writes_left} <= {last_in[12:LANE_W], bytes == 0 ? '0 : last_out[12:LANE_W]};
-      first_keep <= bytes == 0 ? '0 : '1 << to;
-      last_keep <= {BYTES{1'b1}} >> ~last_out[LANE_W-1:0];
+      {empty, first_lane, last_lane} <= {bytes == 0, to, last_out[LANE_W-1:0]};
     end
     {m_valid, m_last} <= {due.emit, due.last};
     if (due.step) begin

@@ -92,7 +92,7 @@ module sluice_request_judge
   psn_t distance, since_served, more_packets, after;
   logic [31:0] before_it, last_byte;
   logic [32:0] total;
-  logic in_place, in_sequence, sized, complete, needs_region, wants_receive, has_receive, to_buffer, too_long, overreaches;
+  logic is_empty, is_full, within_mtu, in_place, in_sequence, sized, complete, needs_region, wants_receive, has_receive, to_buffer, too_long, overreaches;
 
   assign check = stage[2];
   assign look = waiting;
@@ -122,9 +122,10 @@ module sluice_request_judge
       in_place <= distance == 0;
       if (opens) in_sequence <= !reliable || (held.message == BETWEEN && (is_send || is_write || ((is_read || is_atomic) && peer.serves_reads)));
       else in_sequence <= in_place && held.message == (is_send ? SENDING : WRITING);
-      if (is_read || is_atomic) sized <= bytes == 0 && packet.pad == 0 && !exceeds_2_gib(claim.length);
-      else if (!closes) sized <= bytes == 14'(mtu_bytes(peer.mtu_mask)) && packet.pad == 0 && (is_send || !exceeds_2_gib(claim.length));
-      else sized <= bytes <= 14'(mtu_bytes(peer.mtu_mask)) && (opens || bytes != 0);
+      {is_empty, is_full, within_mtu} <= {bytes == 0, bytes == 14'(mtu_bytes(peer.mtu_mask)), bytes <= 14'(mtu_bytes(peer.mtu_mask))};
+      if (is_read || is_atomic) sized <= is_empty && packet.pad == 0 && !exceeds_2_gib(claim.length);
+      else if (!closes) sized <= is_full && packet.pad == 0 && (is_send || !exceeds_2_gib(claim.length));
+      else sized <= within_mtu && (opens || !is_empty);
       if (is_atomic) complete <= claim.address[2:0] == 0;
       else complete <= !is_write || (closes ? claim.length == 32'(bytes) : claim.length > 32'(bytes));
       needs_region <= !is_send && claim.length != 0;

@@ -86,8 +86,8 @@ module sluice_writer
       .m_burst(m_axi_aw), .m_ready(m_axi_awready)
   );
   sluice_realigner #(.DATA_W(DATA_W), .LATENCY(2)) realigner (
-      .clk, .rst, .start, .from(job.inline_value || order.bytes == 0 ? '0 : order.payload[LANE_W-1:0]),
-      .to(to_stream ? '0 : job.address[LANE_W-1:0]), .bytes(order.bytes),
+      .clk, .rst, .start, .from(order.payload[LANE_W-1:0]),
+      .to(job.address[LANE_W-1:0]), .bytes(order.bytes),
       .s_valid(1'b1), .s_ready(read), .s_data(job.inline_value ? read_data >> 64 << 64 | DATA_W'(job.outcome.value) : read_data), .hold,
       .m_valid(moved_valid), .m_data(moved.data), .m_keep(moved.keep), .m_last(moved_last)
   );
@@ -127,6 +127,8 @@ module sluice_writer
         {order, m_bursts, m_failed} <= {s_order, 3'd0};
         is_atomic <= s_order.job.outcome.action inside {SWAP, ADD};
         if (s_order.job.inline_value) order.bytes <= 13'd8;
+        if (s_order.job.inline_value || s_order.bytes == 0) order.payload[LANE_W-1:0] <= '0;
+        if (s_order.job.sink == TO_STREAM) order.job.address[LANE_W-1:0] <= '0;
         if (!s_order.counts) state <= FINISH;
         else if (s_order.job.outcome.action inside {SWAP, ADD}) state <= DRAIN;
         else state <= s_order.job.sink == NOWHERE ? FINISH : START;
