@@ -44,6 +44,28 @@ func TestAWRITEIsAcknowledgedOnlyOnceMemoryHasIt(t *testing.T) {
 	})
 }
 
+func TestASENDOnTheStreamEndsOnlyOnceEarlierWRITEsHaveLanded(t *testing.T) {
+	each(t, full, func(_ *testing.T, b *bench) {
+		p, r := b.verbsPeer(0), b.newRegion(0, 100)
+		b.pins.Memory.SetLatency(100, 5000)
+		b.pins.Native.SetRecvPosted(0, true)
+		copy(r.want, b.bytes(100))
+		p.transmitAll(p.writeOf(r.at(0, 100), r.want)...)
+		p.send([]byte("done"))
+		b.awaitReceives(1)
+		r.require()
+	})
+}
+
+func TestAQPThatOfferedNoREADsServesNoneAsADuplicate(t *testing.T) {
+	each(t, full, func(_ *testing.T, b *bench) {
+		p, r := b.verbsPeer(0, func(req *roce.REQ) { req.InitiatorDepth = 0 }), b.newRegion(0, 100)
+		p.psn = psnAfter(p.psn, -5)
+		p.transmit(p.readOf(r.at(0, 100)))
+		p.expectSilence()
+	})
+}
+
 func TestReceivesGoToBuffersThenToTheStreamThenGetAnRNRNAK(t *testing.T) {
 	each(t, full, func(t *testing.T, b *bench) {
 		p, r, native := b.verbsPeer(0), b.newRegion(0, 8000), b.pins.Native
@@ -293,15 +315,17 @@ func TestAFatalNAKWaitsBehindAFullDepthOfREADs(t *testing.T) {
 	})
 }
 
-func TestNoAtomicRunsAfterAWRITEThatMemoryFailed(t *testing.T) {
+func TestNoAtomicOrSENDFollowsAWRITEThatMemoryFailed(t *testing.T) {
 	each(t, full, func(_ *testing.T, b *bench) {
 		p, r := b.verbsPeer(0), b.newRegion(0, packetBytes)
 		b.pins.Memory.SetFaulty(r.address+512, 1)
 		write := p.writeOf(r.at(512, 1), b.bytes(1))[0]
-		p.transmitAll(write, p.atomicOf(roce.FetchAdd, r.at(0, 8), 1, 0))
+		b.pins.Native.SetRecvPosted(0, true)
+		p.transmitAll(write, p.next(roce.SendOnly, []byte("done")), p.atomicOf(roce.FetchAdd, r.at(0, 8), 1, 0))
 		p.expectAnswer(roce.NAKAccess, write.PSN)
 		p.expectSilence()
 		r.require()
+		b.requireReceived()
 	})
 }
 

@@ -122,11 +122,11 @@ module rping #(
   end
 
   always_comb begin
-    {wr_valid, wr_qp, wr_local_address} = {1'b1, 8'(QP), buffer};
-    {wr_memory, wr_fence, wr_address, wr_rkey} = '0;
+    {wr_valid, wr_qp, wr_memory, wr_local_address} = {1'b1, 8'(QP), 1'b1, buffer};
+    {wr_fence, wr_address, wr_rkey} = '0;
     unique case (state)
-      READ_PING: {wr_opcode, wr_length, wr_memory, wr_address, wr_rkey} = {WR_READ, advert.size, 1'b1, advert.address, advert.rkey};
-      WRITE_PONG: {wr_opcode, wr_length, wr_memory, wr_address, wr_rkey} = {WR_WRITE, ping_size, 1'b1, advert.address, advert.rkey};
+      READ_PING: {wr_opcode, wr_length, wr_address, wr_rkey} = {WR_READ, advert.size, advert.address, advert.rkey};
+      WRITE_PONG: {wr_opcode, wr_length, wr_address, wr_rkey} = {WR_WRITE, ping_size, advert.address, advert.rkey};
       GO_AHEAD: {wr_opcode, wr_length, wr_fence} = {WR_SEND, 32'(MESSAGE_BYTES), 1'b1};
       PROBE: {wr_opcode, wr_length} = {WR_WRITE, 32'd0};
       default: {wr_valid, wr_opcode, wr_length} = '0;

@@ -245,7 +245,7 @@ module sluice_sim
       `DRIVEN(conn_listen), `DRIVEN(conn_cmd_valid), `DRIVEN(conn_cmd_kind), `DRIVEN(conn_cmd_qp), `DRIVEN(conn_cmd_data),
       `DRIVEN(conn_cmd_last), `DRIVEN(recv_posted), `DRIVEN(wr_valid), `DRIVEN(wr_qp), `DRIVEN(wr_opcode), `DRIVEN(wr_length),
       `DRIVEN(wr_address), `DRIVEN(wr_rkey), `DRIVEN(wr_fence), `DRIVEN(wr_memory), `DRIVEN(wr_local_address),
-      `TIED(recv_ready, 1), `TIED(payload_tvalid, 1), `TIED(payload_tdata, 0), `TIED(wr_immediate, 0), `TIED(wr_id, 0),
+      `TIED(recv_ready, 1), `TIED(payload_tvalid, 0), `TIED(wr_immediate, 0), `TIED(wr_id, 0),
       `TIED(wr_signaled, 0), `TIED(wr_solicited, 0), `TIED(wr_more, 0), `TIED(wr_compare, 0), `TIED(wr_swap, 0), .*
   );
 endmodule

@@ -1,7 +1,7 @@
 // The responder's rules, for every verb and transport. It makes its checks in Linux's order: sequence,
 // receive, size, region, length. RC acknowledges on request and for each duplicate, and sends one NAK
-// for each gap, and another if that is still open after 4 ms. UC and UD drop what RC would refuse.
-// Eleven cycles a packet.
+// for each gap, and another if that is still open after 4 ms. UC and UD drop what RC would refuse,
+// but a SEND that is too long for its buffer fails a UC QP. Eleven cycles a packet.
 module sluice_request_judge
   import sluice_roce_pkg::*;
   import sluice_native_pkg::*;
@@ -152,7 +152,7 @@ module sluice_request_judge
   logic spoils_receive;
 
   task automatic refuse(status_e why, logic takes_receive);
-    verdict <= reliable ? FAIL : DROP;
+    verdict <= reliable || (why == LOCAL_LENGTH_ERROR && peer.transport == UC) ? FAIL : DROP;
     {status, spoils_receive} <= {why, takes_receive};
   endtask
 
@@ -166,7 +166,7 @@ module sluice_request_judge
     else if (reliable && !in_place && !distance[23]) verdict <= EARLY;
     else if (reliable && !in_place && !is_read) verdict <= is_atomic ? ATOMIC_AGAIN : DUPLICATE;
     else if (reliable && !in_place) begin
-      if (!sized || overreaches) verdict <= IGNORE;
+      if (!sized || overreaches || !peer.serves_reads) verdict <= IGNORE;
       else if (needs_region && !allowed) refuse(REMOTE_ACCESS_ERROR, 1'b0);
       else verdict <= READ_AGAIN;
     end

@@ -1,6 +1,7 @@
 // Carries out each verdict in order: it moves the payload from the inbox to memory or the receive
 // stream, or runs the atomic, and passes the outcome on without waiting for memory's answer.
-// An atomic first waits for every earlier outcome, and does not run if memory failed one of its QP's.
+// An atomic, and the end of a SEND on the stream, tell that earlier WRITEs have landed. So each waits for
+// every earlier outcome, and is dropped if memory failed one of its QP's.
 // One beat a cycle, and seven more cycles a packet.
 module sluice_writer
   import sluice_native_pkg::*;
@@ -130,10 +131,13 @@ module sluice_writer
         if (s_order.job.inline_value || s_order.bytes == 0) order.payload[LANE_W-1:0] <= '0;
         if (s_order.job.sink == TO_STREAM) order.job.address[LANE_W-1:0] <= '0;
         if (!s_order.counts) state <= FINISH;
-        else if (s_order.job.outcome.action inside {SWAP, ADD}) state <= DRAIN;
+        else if (s_order.job.outcome.action inside {SWAP, ADD} || (s_order.job.sink == TO_STREAM && s_order.job.outcome.arrives)) state <= DRAIN;
         else state <= s_order.job.sink == NOWHERE ? FINISH : START;
       end
-      DRAIN: if (settled) {state, load_valid} <= is_spoiled ? {FINISH, 1'b0} : {LOAD, 1'b1};
+      DRAIN: if (settled) begin
+        if (is_spoiled) {state, order.job.sink} <= {FINISH, NOWHERE};
+        else {state, load_valid} <= {is_atomic ? LOAD : START, is_atomic};
+      end
       LOAD: if (loaded) {state, old_value, m_failed} <= {COMPUTE, loaded_value, load_failed};
       COMPUTE: begin
         state <= m_failed || (job.outcome.action == SWAP && old_value != {job.outcome.length, job.outcome.word}) ? FINISH : START;
