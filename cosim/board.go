@@ -8,6 +8,7 @@ import (
 
 // Board is the core, seen from the logic around it. Time passes while its registers are accessed.
 type Board struct {
+	polled
 	rig *rig.Board
 
 	mu       sync.Mutex

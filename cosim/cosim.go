@@ -151,7 +151,7 @@ func start(ctx context.Context, c Config, sw *Switch) (*Sim, error) {
 	}
 
 	s := &Sim{handle: board.Handle(), loop: board.Loop, capture: newCapture(c.Pcap)}
-	s.board = &Board{rig: board, identity: identity}
+	s.board = &Board{polled: polledOf(board), rig: board, identity: identity}
 	s.link = newLink(board.Loop, c.Seed, board.SpeedUp)
 	s.link.board = board
 	board.Loop.Between(func() { // on a switch, time may be passing already

@@ -9,9 +9,11 @@ import (
 	"github.com/sluice-rdma/sluice/internal/rig"
 )
 
-// Lockstep is for package driver, which polls the board through it in simulated time.
-func (b *Board) Lockstep() regbus.Bus {
-	return regbus.Bus{Clock: boardClock{b.rig}, Exchange: b.rig.Exchange}
+// polled is embedded in Board for package driver, which polls the board through it in simulated time.
+type polled = regbus.Handle
+
+func polledOf(board *rig.Board) polled {
+	return regbus.Bus{Clock: boardClock{board}, Exchange: board.Exchange}.Handle()
 }
 
 type boardClock struct{ rig *rig.Board }

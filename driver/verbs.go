@@ -63,8 +63,8 @@ func (b *Board) backgroundOf(a access) regbus.Bus {
 	case *remote:
 		clock = a.clock
 	case busAccess:
-		if simulated, ok := a.bus.(interface{ Lockstep() regbus.Bus }); ok {
-			return simulated.Lockstep()
+		if simulated, ok := regbus.Of(a.bus); ok {
+			return simulated
 		}
 	}
 	return regbus.Bus{Clock: clock, Exchange: func(writes []regbus.Write, reads []uint16, done func([]uint32, error)) {

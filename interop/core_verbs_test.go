@@ -17,17 +17,18 @@ import (
 )
 
 // servedBus is that of a board which runs freely, so that those who poll it keep real time.
-type servedBus struct{ driver.Bus }
-
-func (servedBus) Lockstep() regbus.Bus {
-	return regbus.Bus{Clock: verbs.RealClock{}, Exchange: sim.Board().Lockstep().Exchange}
+type servedBus struct {
+	driver.Bus
+	regbus.Handle
 }
 
 var (
 	coreAgent *conformance.Agent
 
 	openCoreVerbs = guest.Do(func(any) error {
-		board, err := driver.Open(context.Background(), servedBus{sim.Board()})
+		polled, _ := regbus.Of(sim.Board())
+		polled.Clock = verbs.RealClock{}
+		board, err := driver.Open(context.Background(), servedBus{sim.Board(), polled.Handle()})
 		if err != nil {
 			return err
 		}

@@ -89,6 +89,11 @@ func TestEveryVerbConformsWithSoft(t *testing.T) {
 	}
 }
 
+func TestMessagesOf16MiBConformWithSoft(t *testing.T) {
+	t.Parallel()
+	conformsWithSoft(t, full100, conformance.Large, 0)
+}
+
 func TestRCConformsWithSoftUnderLoss(t *testing.T) {
 	t.Parallel()
 	conformsWithSoft(t, fullNarrow, conformance.RC, 0.02)
@@ -105,7 +110,6 @@ func TestEveryVerbConformsBetweenTwoCores(t *testing.T) {
 	}{
 		{"every cell", fullNarrow, conformance.Table, 0},
 		{"RC under loss", fullNarrow, conformance.RC, 0.02},
-		{"16 MiB", full100, conformance.Large, 0},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()

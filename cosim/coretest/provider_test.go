@@ -148,22 +148,25 @@ func TestTheProviderKeepsDeepQueuesOnAnyBus(t *testing.T) {
 // mortal is a bus whose program can die, also in the middle of a post.
 type mortal struct {
 	driver.Bus
-	lockstep regbus.Bus
-	dead     atomic.Bool
+	regbus.Handle
+	dead atomic.Bool
 }
 
-func (m *mortal) Lockstep() regbus.Bus {
-	return regbus.Bus{Clock: m.lockstep.Clock, Exchange: func(writes []regbus.Write, reads []uint16, done func([]uint32, error)) {
+func (b *bench) newMortal() *mortal {
+	m := &mortal{Bus: b.Board()}
+	polled, _ := regbus.Of(b.Board())
+	m.Handle = regbus.Bus{Clock: polled.Clock, Exchange: func(writes []regbus.Write, reads []uint16, done func([]uint32, error)) {
 		if m.dead.Load() {
 			writes, done = writes[:len(writes)/2], func([]uint32, error) {}
 		}
-		m.lockstep.Exchange(writes, reads, done)
-	}}
+		polled.Exchange(writes, reads, done)
+	}}.Handle()
+	return m
 }
 
 func TestANewProgramRecoversFromOneThatDied(t *testing.T) {
 	each(t, []design{fullNarrow}, func(t *testing.T, b *bench) {
-		bus, host := &mortal{Bus: b.Board(), lockstep: b.Board().Lockstep()}, newProgram(t, b.software(1024))
+		bus, host := b.newMortal(), newProgram(t, b.software(1024))
 		h := b.fpgaOn(orFail(driver.Open(t.Context(), bus))(t), driver.VerbsConfig{})
 		old := &program{Host: h, t: t, Domain: orFail(h.Provider.Open(t.Context(), h.Addr))(t)}
 		old.page, old.cq = orFail(old.Allocate(4096))(t), orFail(old.NewCQ(256))(t)
@@ -209,7 +212,7 @@ func TestAProgramLearnsThatItHasLostTheBoard(t *testing.T) {
 			for _, err := range []error{own.Err(), p.cq.Wait(t.Context()), errorOf(p.NewCQ(1))} {
 				assert.ErrorIs(t, err, verbs.ErrDeviceRemoved)
 			}
-			require.NoError(t, p.Close())
+			require.ErrorIs(t, p.Close(), verbs.ErrDeviceRemoved)
 		}
 		p := newProgram(t, h)
 		own, _ := p.pairWith(host)

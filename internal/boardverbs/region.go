@@ -2,6 +2,7 @@ package boardverbs
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -105,7 +106,9 @@ func (r *region) close() error {
 		return nil
 	}
 	r.closed, r.domain.regions = true, without(r.domain.regions, r)
-	if s.err != nil {
+	if errors.Is(s.err, verbs.ErrDeviceRemoved) {
+		return fmt.Errorf("the core may still use the region's memory until it is reset or opened again: %w", s.err)
+	} else if s.err != nil {
 		return nil
 	}
 	if r.rights() != 0 {

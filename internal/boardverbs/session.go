@@ -14,8 +14,8 @@ import (
 	"github.com/sluice-rdma/sluice/internal/regs"
 )
 
-// The logic keeps the protection domains before this one.
-const firstDomain = 128
+// The logic keeps the protection domains before the first, and the outputs have the last.
+const firstDomain, outputsDomain = 128, 255
 
 var errSessionOver = fmt.Errorf("the board has been given back: %w", verbs.ErrClosed)
 
@@ -68,14 +68,14 @@ func (s *session) open(ctx context.Context) (verbs.Domain, error) {
 	if err := cmp.Or(s.await(ctx, func() bool { return s.ready }), s.err); err != nil {
 		return nil, err
 	}
-	for number := firstDomain; number < 256; number++ {
+	for number := firstDomain; number < outputsDomain; number++ {
 		if !slices.ContainsFunc(s.domains, func(d *domain) bool { return int(d.number) == number }) {
 			d := &domain{s: s, number: uint8(number)}
 			s.domains = append(s.domains, d)
 			return d, nil
 		}
 	}
-	return nil, fmt.Errorf("the board has only %d protection domains for software: close one", 256-firstDomain)
+	return nil, fmt.Errorf("the board has only %d protection domains for software: close one", outputsDomain-firstDomain)
 }
 
 // begin claims the QPs, and ends whatever the logic or a program that died has left on them.

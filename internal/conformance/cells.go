@@ -164,6 +164,18 @@ func ucCells(t *testing.T, b *bench) {
 		c.refuses(t, step{op: verbs.OpRead, here: guard, there: guard, size: 8})
 		c.refuses(t, step{op: verbs.OpFetchAdd, here: guard, there: guard, size: 8})
 	})
+	b.cell(t, "a SEND that is too long ends the responder's QP", func(t *testing.T) {
+		c, buffer := b.pair(t, verbs.UC, verbs.ConnConfig{}), work{Offset: 50_000, Length: 7}
+		send := c.script().send(step{op: verbs.OpSend, here: guard, size: 8})
+		c.to.post(t, receiveQueue, buffer)
+		c.from.post(t, sendQueue, send)
+		c.from.expect(t, sendQueue, verbs.Completion{ID: send.ID, Op: send.Op})
+		status := c.to.collect(t, receiveQueue, 1)[0].Status
+		require.True(t, slices.ContainsFunc(b.to.tooLong(), func(o outcome) bool { return o.receive == status }), status)
+		require.True(t, hasEnded(t, b.to, c.to.name), "the responder's QP carries on")
+		copy(b.to.bytes(buffer.Offset, buffer.Length), readMemory(t, b.to, none{})[buffer.Offset:]) // what fits may be there
+		b.verify(t)
+	})
 }
 
 // addDropped appends work that completes at the requester and has no effect.

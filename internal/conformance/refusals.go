@@ -36,9 +36,7 @@ func badInput(t *testing.T, b *bench) {
 		b.refusal(t, swap, b.to.region.at(132), outcome{verbs.StatusRemoteInvalidRequest, verbs.StatusFlushed})
 	})
 	b.cell(t, "SEND, too long", func(t *testing.T) {
-		b.refusal(t, step{op: verbs.OpSend, here: guard, size: 8}, verbs.Remote{},
-			outcome{verbs.StatusRemoteInvalidRequest, verbs.StatusLocalLength},
-			outcome{verbs.StatusRemoteOperation, verbs.StatusLocalOperation}) // Soft-RoCE's
+		b.refusal(t, step{op: verbs.OpSend, here: guard, size: 8}, verbs.Remote{}, b.to.tooLong()...)
 	})
 	b.cell(t, "other QPs carry on", func(t *testing.T) { b.mixed(t, bystander, 1) })
 }
@@ -86,6 +84,15 @@ func (b *bench) accessFaults(t *testing.T, v target) {
 // outcome is the status of a refused request, and of the receive that was waiting at the responder.
 type outcome struct{ request, receive verbs.Status }
 
+// tooLong returns the outcomes that a responder may give a SEND that does not fit its buffer.
+func (s *side) tooLong() []outcome {
+	allowed := []outcome{{verbs.StatusRemoteInvalidRequest, verbs.StatusLocalLength}}
+	if s.Name == "nic" {
+		allowed = append(allowed, outcome{verbs.StatusRemoteOperation, verbs.StatusLocalOperation}) // Soft-RoCE's
+	}
+	return allowed
+}
+
 // refusal sends a bad request between good ones. Those before it take effect, and nothing else does.
 func (b *bench) refusal(t *testing.T, bad step, at verbs.Remote, allowed ...outcome) {
 	c := b.pair(t, verbs.RC, verbs.ConnConfig{})
@@ -97,7 +104,7 @@ func (b *bench) refusal(t *testing.T, bad step, at verbs.Remote, allowed ...outc
 	posted := postWork(t, b.from, posting{c.from.name, sendQueue, append(s.sends, refused, behind)})
 	require.GreaterOrEqual(t, posted.Count, len(s.sends))
 	c.from.expect(t, sendQueue, s.sent...)
-	if posted.Invalid && bad.op == verbs.OpCompareSwap && at.Address%8 != 0 {
+	if posted.Invalid && b.from.Name == "nic" && bad.op == verbs.OpCompareSwap && at.Address%8 != 0 {
 		b.verify(t) // Soft-RoCE's library does not send it, so RunForged does
 		return
 	}

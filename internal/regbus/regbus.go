@@ -19,3 +19,19 @@ type Bus struct {
 	Clock    verbs.Clock
 	Exchange Exchange
 }
+
+// Handle lets a type of another package carry a Bus without exporting it.
+type Handle struct{ bus Bus }
+
+// Handle returns the handle to embed.
+func (b Bus) Handle() Handle { return Handle{b} }
+
+func (h Handle) carried() Bus { return h.bus }
+
+// Of returns the Bus that v carries, if it does.
+func Of(v any) (bus Bus, ok bool) {
+	if carrier, ok := v.(interface{ carried() Bus }); ok {
+		return carrier.carried(), true
+	}
+	return Bus{}, false
+}
