@@ -47,7 +47,7 @@ module sluice_page_pool
   );
 
   logic [QPS-1:0] taken, freed, borrows, repays, old_borrows, old_repays;
-  logic borrowed, repaid;
+  logic took, gave, borrowed, repaid;
   pages_t shared, unspoken;  // less the margin
 
   // An overdraft does not touch the reserves.
@@ -55,13 +55,14 @@ module sluice_page_pool
 
   always_ff @(posedge clk) begin
     if (take && !untouched[PAGE_W]) untouched <= untouched + 1'b1;
+    {took, gave} <= {take, free};
     taken <= QPS'(take) << take_qp;
     freed <= QPS'(free) << free_qp;
     plenty <= shared > 0;
     {old_borrows, old_repays} <= {borrows, repays};
     {borrowed, repaid} <= QPS > FEW_QPS && VERBS != 0 ? {|old_borrows, |old_repays} : {|borrows, |repays};
     if (borrowed != repaid) shared <= shared + (borrowed ? -1 : 1);
-    if (|taken != |freed) in_use <= in_use + {{PAGE_W{|freed}}, 1'b1};
+    if (took != gave) in_use <= in_use + {{PAGE_W{gave}}, 1'b1};
     if (rst) {untouched, shared, in_use} <= {(PAGE_W + 1)'(QPS), pages_t'(SHARED - MARGIN), (PAGE_W + 1)'(0)};
   end
 

@@ -1,7 +1,7 @@
 // Frees the oldest packets once they are acknowledged or flushed, and completes their requests.
 // It also sends the scheduler back to the oldest packet, so the two can never cross. It frees what
 // it can before that, or those completions would have to sit out an RNR wait.
-// Two cycles a packet, or three with many QPs, and one for each of its pages.
+// Two cycles a packet, or four with many QPs, and one for each of its pages.
 module sluice_retire
   import sluice_native_pkg::*;
   import sluice_transport_pkg::*;
@@ -54,15 +54,15 @@ module sluice_retire
   logic [PAGE_W:0] count;
   stored_t stored;
   logic [PAGE_W:0] past_acked, span;
-  logic [2:0] flags, old_flags;
-  logic is_live, is_flushing, wants_rewind;
+  logic [3:0] flags, old_flags;
+  logic settled, is_live, is_flushing, wants_rewind, is_covered;
   logic found, acked, can_free, succeeded, retired;
 
-  assign visited = QPS'(state == BEGIN) << qp;
-  assign flags = {live[qp], flushing[qp], rewind_wanted[qp]};
-  assign {is_live, is_flushing, wants_rewind} = MANY ? old_flags : flags;
+  assign visited = QPS'(state == BEGIN && !settled) << qp;
+  assign flags = {live[qp], flushing[qp], rewind_wanted[qp], VERBS != 0 ? past_acked[PAGE_W] : count != acked_count};
+  assign {is_live, is_flushing, wants_rewind, is_covered} = MANY ? old_flags : flags;
   assign past_acked = count - acked_count;  // which a false ACK into a READ can make positive
-  assign acked = (VERBS != 0 ? past_acked[PAGE_W] : count != acked_count) && !is_flushing;
+  assign acked = is_covered && !is_flushing;
   assign can_free = count != sent_count && !oldest_in_use && (acked || !is_live);
   assign span = VERBS != 0 ? (PAGE_W + 1)'(stored.note.span) : '0;
   assign retired = free && stored.note.ends_packet;
@@ -85,7 +85,7 @@ module sluice_retire
 
   always_ff @(posedge clk) begin
     awake <= awake & ~visited | wake | go_back | QPS'(free || rewind) << qp;
-    old_flags <= flags;
+    {old_flags, settled} <= {flags, MANY && state == SETTLE};
     rewind_wanted <= (rewind_wanted & ~(QPS'(rewind) << qp) | go_back) & live;
     completion <= '{
         valid: retired && stored.note.ends_request && (stored.note.signaled || !succeeded),
@@ -98,7 +98,7 @@ module sluice_retire
         qp <= pick;
         if (found) state <= BEGIN;
       end
-      SETTLE: state <= LOOK;
+      SETTLE: if (settled) state <= LOOK;
       LOOK: begin
         state <= FREE;
         {held_page, held_count, succeeded} <= {oldest_page, count, acked};
