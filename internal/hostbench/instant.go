@@ -66,9 +66,10 @@ func (p *instant) deliver(length int) []byte {
 
 func bytesOf(s verbs.Span) []byte { return s.Region.(*instantRegion).memory[s.Offset:][:s.Length] }
 
-func (instantDomain) Device() verbs.Device          { return verbs.Device{NUMANode: -1} }
-func (instantDomain) Close() error                  { return nil }
-func (d instantDomain) NewCQ(int) (verbs.CQ, error) { return &instantCQ{instant: d.instant}, nil }
+func (instantDomain) Device() verbs.Device              { return verbs.Device{NUMANode: -1} }
+func (instantDomain) Close() error                      { return nil }
+func (instantDomain) Allocate(size int) ([]byte, error) { return make([]byte, size), nil }
+func (d instantDomain) NewCQ(int) (verbs.CQ, error)     { return &instantCQ{instant: d.instant}, nil }
 func (d instantDomain) NewQP(verbs.QPConfig) (verbs.QP, error) {
 	return &instantQP{instant: d.instant}, nil
 }
