@@ -75,6 +75,7 @@ module send_buffer_lemmas
     if (dut.buffer.queued.valid) next_to_leave_is_whole: assert (is_whole(dut.buffer.queued.page, dut.buffer.queued.qp, dut.buffer.queued.count));
     if (dut.buffer.current.valid) leaving_is_whole: assert (is_whole(dut.buffer.current.page, dut.buffer.current.qp, dut.buffer.current.count));
 
+    if (copying) packet_has_one_psn: assert (dut.admit.span == 0);
     if (dut.page_write) begin
       page_is_finished: assert (dut.beat_write && copying != dut.page_note.ends_packet && held[dut.admit_qp] != 0
           && is_at(beat_page, dut.admit_qp, held[dut.admit_qp] - 1'b1, written[dut.admit_qp]));
