@@ -1,5 +1,5 @@
 // Checks each ACK, NAK and CNP against its QP's peer and the packets that are out, and keeps the count of
-// those acknowledged. Five cycles of latency, three cycles an ACK, and a queue of 16 for bursts.
+// those acknowledged. Five cycles of latency, or six with many QPs, three cycles an ACK, and a queue of 16 for bursts.
 module sluice_ack_checker
   import sluice_net_pkg::*;
   import sluice_roce_pkg::*;
